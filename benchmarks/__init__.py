@@ -1,0 +1,1 @@
+"""Speed ratios and simulations. Run them all with `make bench`."""

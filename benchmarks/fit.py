@@ -1,0 +1,72 @@
+"""The fit, input checks and reading the results included, beside DistatisR and plain NumPy."""
+
+import numpy as np
+
+import pydistatis as pds
+from benchmarks.harness import best_time, duration, extra_memory, heading, r_time, row, versus
+from benchmarks.studies import euclidean_cube, random_sorts
+
+# items, tables, and the targets against DistatisR and plain NumPy
+SIZES = [
+    (6, 4, 2, None),
+    (16, 100, 10, 1.2),
+    (92, 300, 40, 3),
+    (400, 100, 50, 6),
+    (1000, 20, 60, 8),
+    (30, 2000, 10, 6),
+]
+
+
+def fit_and_read(tables, **options):
+    fit = pds.distatis(tables, **options)
+    return fit.weights, fit.rv, fit.eigenvalues, fit.scores, fit.partial_scores, fit
+
+
+def plain_numpy(distances):
+    """DISTATIS as one would first write it with batched NumPy, without checks or labels."""
+    count, n, _ = distances.shape
+    centring = np.eye(n) - 1 / n
+    tables = -0.5 * centring @ distances @ centring
+    tables /= np.linalg.eigvalsh(tables)[:, -1, None, None]
+    flat = tables.reshape(count, -1)
+    products = flat @ flat.T
+    lengths = np.sqrt(products.diagonal())
+    rv = products / np.outer(lengths, lengths)
+    first = np.linalg.eigh(rv)[1][:, -1]
+    weights = first / first.sum()
+    values, vectors = np.linalg.eigh(np.tensordot(weights, tables, 1))
+    values, vectors = values[:-4:-1], vectors[:, :-4:-1]
+    return weights, rv, values, vectors * np.sqrt(values), tables @ (vectors / np.sqrt(values))
+
+
+def compare(label, cube, r_target=None, numpy_target=None):
+    plain = np.ascontiguousarray(cube, dtype=float)
+    np.testing.assert_allclose(fit_and_read(cube)[2], plain_numpy(plain)[2], rtol=1e-9)
+    ours = best_time(lambda: fit_and_read(cube))
+    memory = extra_memory(lambda: fit_and_read(cube)) / cube.nbytes
+    row(
+        label,
+        duration(ours),
+        versus(r_time("library(DistatisR)", "distatis(x)", x=plain.T), ours, r_target),
+        versus(best_time(lambda: plain_numpy(plain)), ours, numpy_target),
+        f"{memory:.0%}" if cube.nbytes > 1e7 else "",
+    )
+
+
+def main():
+    columns = ("items x tables", "time", "DistatisR", "plain NumPy", "extra memory / input")
+    heading("The fit: squared distances between random points in 5 dimensions", *columns)
+    for n, count, *targets in SIZES:
+        compare(f"{n} x {count}", euclidean_cube(n, count), *targets)
+    sorts = random_sorts(200, 500)
+    ours = best_time(lambda: fit_and_read(pds.Tables.from_sorting(sorts)))
+    in_r = r_time("library(DistatisR)", "distatis(DistanceFromSort(x))", x=sorts)
+    row("a sort, 200 x 500", duration(ours), versus(in_r, ours, 100), "", "")
+
+    heading("The fit: unsquared distances in 10 dimensions, so tables of full rank", *columns)
+    for n, count, *targets in SIZES:
+        compare(f"{n} x {count}", np.sqrt(euclidean_cube(n, count, 10)), *targets)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+"""DISTATIS in Python: one map from many distance matrices.
+
+Examples
+--------
+>>> import pydistatis as pds
+>>> fit = pds.distatis(pds.datasets.load_beers())
+>>> fit.eigenvalues.round(2).tolist()
+[0.66, 0.49, 0.4]
+"""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+
+# The names in __init__.pyi load on first use, so that the command line starts without NumPy.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,109 @@
+"""A cache-sized run of tables, as whole matrices or as thin factors."""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from pydistatis.core.largest import largest_eigenvalues
+from pydistatis.core.linalg import Array, double_center, mean_weights, square_sums
+
+
+class DenseBlock(NamedTuple):
+    """Tables S = factor * cells, doubly centred if `center` is set.
+
+    `inner`, `weighted_sums` and `times` act on the bare cells. They are linear, so the storage
+    centres their small operands instead of the tables.
+    """
+
+    cells: Array
+    factor: float
+    center: bool
+
+    def dense(self) -> Array:
+        return self.factor * (double_center(self.cells) if self.center else self.cells)
+
+    def largest_eigenvalues(self) -> Array:
+        return largest_eigenvalues(*self)
+
+    def spectra(self) -> Array:
+        return np.linalg.eigvalsh(self.dense())
+
+    def traces(self) -> Array:
+        traces: Array = np.einsum("kii->k", self.cells)
+        if self.center:
+            traces = traces - self._row_means().sum(axis=1)
+        return self.factor * traces
+
+    def square_sums(self) -> Array:
+        sums = raw = square_sums(self.cells)
+        if self.center:
+            means = self._row_means()
+            sums = raw - 2 * means.shape[1] * square_sums(means) + means.sum(axis=1) ** 2
+            # A large constant part cancels too many digits in that difference.
+            for k in np.flatnonzero(sums < raw / 1000):
+                sums[k] = square_sums(double_center(self.cells[k : k + 1]))[0]
+        return self.factor**2 * sums
+
+    def inner(self, matrices: Array) -> Array:
+        return self._flat() @ matrices.reshape(len(matrices), -1).T
+
+    def weighted_sums(self, weights: Array) -> Array:
+        sums: Array = np.dot(weights.T, self._flat())
+        return sums.reshape(-1, *self.cells.shape[1:])
+
+    def times(self, thin: Array) -> Array:
+        return self.cells @ thin
+
+    def _flat(self) -> Array:
+        return self.cells.reshape(len(self.cells), -1)
+
+    def _row_means(self) -> Array:
+        return self.cells @ mean_weights(self.cells.shape[-1])
+
+
+class FactorBlock(NamedTuple):
+    """Tables S = X'X, where each X in `factors` is variables x items."""
+
+    factors: Array
+
+    def dense(self) -> Array:
+        tables: Array = self.factors.mT @ self.factors
+        return tables
+
+    def largest_eigenvalues(self) -> Array:
+        return largest_eigenvalues(self._small_side())
+
+    def spectra(self) -> Array:
+        return np.linalg.eigvalsh(self._small_side())
+
+    def traces(self) -> Array:
+        return square_sums(self.factors)
+
+    def square_sums(self) -> Array:
+        return square_sums(self._small_side())
+
+    def inner(self, matrices: Array) -> Array:
+        flat = self.factors.reshape(len(self.factors), -1)
+        products = (self._rows() @ matrices).reshape(len(matrices), *flat.shape)
+        inner: Array = np.vecdot(products, flat).T
+        return inner
+
+    def weighted_sums(self, weights: Array) -> Array:
+        by_row = np.repeat(weights.T, self.factors.shape[1], axis=1)
+        sums: Array = self._rows().T @ (by_row[:, :, None] * self._rows())
+        return sums
+
+    def times(self, thin: Array) -> Array:
+        products: Array = self.factors.mT @ (self.factors @ thin)
+        return products
+
+    def _rows(self) -> Array:
+        return self.factors.reshape(-1, self.factors.shape[-1])
+
+    def _small_side(self) -> Array:
+        """Return XX', which has the table's non-zero eigenvalues."""
+        small: Array = self.factors @ self.factors.mT
+        return small
+
+
+Block: TypeAlias = DenseBlock | FactorBlock

@@ -1,0 +1,124 @@
+"""The largest eigenvalue of each of many symmetric matrices.
+
+"Largest" means furthest to the right, not largest in size: tables may be indefinite.
+"""
+
+import numpy as np
+
+from pydistatis._threads import slices
+from pydistatis.core.linalg import Array, double_center, probe, ratio, square_sums
+
+# Sizes at which each method stops being the fastest.
+_LAPACK_CELLS = 1200
+_SQUARING_SIZE = 44
+_SQUARINGS = 10
+_CACHE_CELLS = 2**16
+# The residual bounds the eigenvalue's error even when two eigenvalues nearly tie.
+_RESIDUAL = 3e-11
+
+
+def largest_eigenvalues(cells: Array, factor: float = 1.0, center: bool = False) -> Array:
+    """Return the largest eigenvalue of each factor * cells[k], doubly centred on request."""
+    n = cells.shape[-1]
+    if n > _SQUARING_SIZE:
+        return _lanczos(cells, factor, center)
+    values = np.empty(len(cells))
+    for part in slices(len(cells), _CACHE_CELLS // n**2):
+        tables = double_center(cells[part]) if center else cells[part]
+        values[part] = _leading_pairs(tables if factor == 1 else factor * tables)[0]
+    return values
+
+
+def _leading_pairs(matrices: Array) -> tuple[Array, Array]:
+    """Return each small matrix's first eigenvalue and eigenvector, by repeated squaring.
+
+    A batched product costs a fiftieth of a LAPACK call at these sizes.
+    """
+    count, n, _ = matrices.shape
+    if matrices.size <= _LAPACK_CELLS or count <= 3:
+        values, vectors = np.linalg.eigh(matrices)
+        return values[:, -1], vectors[:, :, -1]
+
+    # The shift puts the spectrum in [0, 2], so the rightmost eigenvalue is the one that grows.
+    power = matrices * ratio(1.0, np.sqrt(square_sums(matrices)))[:, None, None]
+    power.reshape(count, -1)[:, :: n + 1] += 1
+    spare = np.empty_like(power)
+    for step in range(_SQUARINGS):
+        if step == _SQUARINGS - 3:
+            power *= ratio(1.0, np.einsum("kii->k", power))[:, None, None]
+        power, spare = np.matmul(power, power, out=spare), power
+
+    diagonals = np.einsum("kii->ki", power)
+    vectors = np.matvec(power, power[np.arange(count), diagonals.argmax(axis=1)])
+    vectors = ratio(vectors, np.sqrt(square_sums(vectors))[:, None])
+    values = np.vecdot(vectors, np.matvec(matrices, vectors))
+
+    # Only a power of rank one proves convergence. Ties and near-ties go to LAPACK.
+    unproved = square_sums(power) <= (1 - 1e-6) * diagonals.sum(axis=1) ** 2
+    if unproved.any():
+        exact_values, exact_vectors = np.linalg.eigh(matrices[unproved])
+        values[unproved], vectors[unproved] = exact_values[:, -1], exact_vectors[:, :, -1]
+    return values, vectors
+
+
+def _lanczos(cells: Array, factor: float, center: bool) -> Array:
+    """Run Lanczos on all matrices in step, until each has converged."""
+    count, n, _ = cells.shape
+    # With the constant vector first in the basis, orthogonalising also centres.
+    first = int(center)
+    start = probe(n) - first * probe(n).mean()
+    basis = np.empty((count, min(n, 20) + 1, n))
+    basis[:, 0] = n**-0.5
+    basis[:, first] = start / np.sqrt(start @ start)
+    diagonal, beside = np.empty((2, count, n))
+    values, unsolved = np.empty(count), np.arange(count)
+    size, next_check = 0, 6
+    slowest: slice | Array = slice(3)
+
+    while True:
+        row = first + size
+        known = basis[:, : row + 1]
+        vector = np.matvec(cells, known[:, row])
+        recent = known[:, max(row - 1, 0) :]
+        overlaps = np.matvec(recent, vector)
+        vector -= np.vecmat(overlaps, recent)
+        vector -= np.vecmat(np.matvec(known, vector), known)
+        lengths = np.sqrt(np.vecdot(vector, vector))
+        diagonal[:, size], beside[:, size] = overlaps[:, -1], lengths
+        if size == 0:
+            noise = 1e-13 * (np.abs(overlaps[:, -1]) + lengths)
+        size += 1
+
+        if size == next_check or row + 1 == n:
+            next_check += 2 + size // 12
+            state = (diagonal[:, :size], beside[:, :size], noise)
+            # Checking costs as much as several steps, so wait for the known laggards first.
+            if row + 1 == n or _ritz(factor, *(part[slowest] for part in state))[1].max() <= 1:
+                values[unsolved], errors = _ritz(factor, *state)
+                going = errors > 1
+                if not going.any() or row + 1 == n:
+                    return values
+                slowest = errors.argsort()[-3:]
+                if going.sum() <= len(going) // 8:
+                    work = (cells, basis, diagonal, beside, vector, lengths, noise, unsolved)
+                    cells, basis, diagonal, beside, vector, lengths, noise, unsolved = (
+                        part[going] for part in work
+                    )
+                    slowest = slice(None)
+        if row + 1 == basis.shape[1]:
+            basis = np.concatenate([basis, np.empty_like(basis[:, : row // 2])], axis=1)
+        # A table of low rank runs out of directions; zeros then keep its answer as it is.
+        np.divide(
+            vector, np.where(lengths > noise, lengths, np.inf)[:, None], out=basis[:, row + 1]
+        )
+
+
+def _ritz(factor: float, diagonal: Array, beside: Array, noise: Array) -> tuple[Array, Array]:
+    """Return each tridiagonal matrix's first eigenvalue, and its residual over what is allowed."""
+    count, size = diagonal.shape
+    flat = np.zeros((count, size * size))
+    flat[:, :: size + 1] = factor * diagonal
+    flat[:, 1 :: size + 1] = flat[:, size :: size + 1] = factor * beside[:, :-1]
+    values, vectors = _leading_pairs(flat.reshape(count, size, size))
+    allowed = np.maximum(_RESIDUAL * np.abs(values / factor), noise)
+    return values, ratio(np.abs(beside[:, -1] * vectors[:, -1]), allowed)

@@ -1,0 +1,96 @@
+"""Small pieces of linear algebra that the whole package shares."""
+
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+EPS = float(np.finfo(float).eps)
+# Below this size, finding every eigenpair costs less than loading SciPy to find a few.
+_PARTIAL_SOLVER_SIZE = 200
+
+
+@lru_cache(maxsize=16)
+def probe(n: int) -> Array:
+    """Return a fixed vector with no pattern and no small entry, which no real table can miss."""
+    values = np.random.default_rng(n).uniform(-1, 1, n)
+    values += np.sign(values)
+    values.flags.writeable = False
+    return values
+
+
+@lru_cache(maxsize=16)
+def mean_weights(n: int) -> Array:
+    """Return the vector whose products are means; BLAS takes them faster than `mean` does."""
+    weights = np.full(n, 1 / n)
+    weights.flags.writeable = False
+    return weights
+
+
+def row_offsets(cells: Array) -> Array:
+    """Return the r for which cells[i, j] - r[i] - r[j] is doubly centred."""
+    n = cells.shape[-1]
+    share = mean_weights(n)
+    means = cells @ share
+    offsets: Array = means - (means @ share)[..., None] / 2
+    return offsets
+
+
+def double_center(cells: Array) -> Array:
+    """Return a copy of symmetric matrices with zero row and column means."""
+    offsets = row_offsets(cells)
+    centred: Array = cells - offsets[..., None]
+    centred -= offsets[..., None, :]
+    return centred
+
+
+def squared_distances(cross_products: Array) -> Array:
+    """Return the squared distances between the points that have these cross-products."""
+    lengths = np.diagonal(cross_products, axis1=-2, axis2=-1)
+    distances: Array = lengths[..., None] + lengths[..., None, :] - 2 * cross_products
+    return distances
+
+
+def square_sums(cells: Array) -> Array:
+    """Return the sum of squares of each array in a stack."""
+    flat = cells.reshape(len(cells), -1)
+    sums: Array = np.vecdot(flat, flat)
+    return sums
+
+
+def ratio(numerator: Any, denominator: Array) -> Array:
+    """Divide, with zero where the denominator is zero."""
+    quotient: Array = numerator / np.where(denominator == 0, np.inf, denominator)
+    return quotient
+
+
+def descending_eigh(matrix: Array, count: int | None = None) -> tuple[Array, Array]:
+    """Return at least `count` leading eigenvalues (all by default), and eigenvectors as columns."""
+    n = matrix.shape[-1]
+    if count is not None and n > _PARTIAL_SOLVER_SIZE and count < n // 4:
+        from scipy.linalg import eigh
+
+        values, vectors = eigh(matrix.T, subset_by_index=(n - count, n - 1), check_finite=False)
+        # LAPACK can come back short when the subset cuts through tied eigenvalues.
+        if len(values) == count:
+            return values[::-1], vectors[:, ::-1]
+    values, vectors = np.linalg.eigh(matrix)
+    return values[..., ::-1], vectors[..., ::-1]
+
+
+def round_off(eigenvalues: Array, n: int) -> float:
+    """Return the size below which an eigenvalue of an n x n matrix is zero."""
+    return 8 * max(n, 64) * EPS * max(float(eigenvalues[0]), -float(eigenvalues[-1]))
+
+
+def principal_axes(values: Array, vectors: Array, count: int | None) -> tuple[Array, Array]:
+    """Keep up to `count` positive eigenpairs, each with its largest entry positive."""
+    rank = np.count_nonzero(values[:count] > round_off(values, len(vectors)))
+    vectors = vectors[:, :rank]
+    sizes = np.abs(vectors)
+    # The first of the nearly largest, so that round-off cannot decide between equals.
+    leaders = (sizes > sizes.max(axis=0) * (1 - 1e-9)).argmax(axis=0)
+    return values[:rank], vectors * np.sign(vectors[leaders, np.arange(rank)])

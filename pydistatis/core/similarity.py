@@ -1,0 +1,169 @@
+"""The tables x tables similarity matrix, formed only when it is small or asked for."""
+
+from functools import cached_property
+
+import numpy as np
+
+from pydistatis._errors import InputError
+from pydistatis._options import require_memory
+from pydistatis._threads import slices, threaded_sum
+from pydistatis.core.krylov import block_lanczos
+from pydistatis.core.linalg import Array, descending_eigh, principal_axes, ratio, square_sums
+from pydistatis.core.storage import Storage
+
+# Up to this many tables the matrix costs less than the passes that avoid it.
+_FORMED_TABLES = 500
+_DENSE_SOLVER_TABLES = 40
+_KRYLOV_WIDTH = 8
+
+
+class Similarity:
+    """Inner products of the normalised tables, or their cosines (RV coefficients).
+
+    Attributes
+    ----------
+    sizes
+        The stored tables' Frobenius norms, zero for a table that holds nothing.
+    usable
+        Whether each table has positive variance to be normalised by.
+    coefficients
+        What turns each stored table into its normalised form.
+    lengths
+        The root of the matrix's diagonal, divided by `unit` to keep its squares in range.
+    """
+
+    def __init__(self, storage: Storage, normalization: str, kind: str) -> None:
+        self.storage = storage
+        self.is_formed = storage.n_tables <= _FORMED_TABLES and storage.has_panels
+        if self.is_formed:
+            norms, gram = storage.norms(normalization), storage.gram()
+            sizes = np.sqrt(gram.diagonal())
+        else:
+            width = _KRYLOV_WIDTH if storage.n_tables * storage.n_items**2 > 2**26 else 1
+            norms, sizes, self._start = storage.survey(normalization, self._mixtures(width))
+        self.sizes = np.where(sizes > storage.floors, sizes, 0)
+        self._normalize(normalization, norms)
+
+        self.unit, self.lengths = 1.0, np.sign(self.sizes)
+        if kind == "scalar" and self.sizes.any():
+            self.lengths = self.coefficients * self.sizes
+            self.unit = float(self.lengths.max())
+            self.lengths /= self.unit
+        self._factors = ratio(self.lengths, self.sizes)
+        if self.is_formed:
+            self.__dict__["matrix"] = self._from_gram(gram)
+
+    def _normalize(self, normalization: str, norms: Array) -> None:
+        reference = np.sqrt(self.sizes) if normalization == "nuclear" else self.sizes
+        self.usable = (self.sizes > 0) & (norms > 1e-10 * reference)
+        if normalization == "none":
+            self.usable = self.sizes > 0
+            if not 1e-150 < self.storage.scales.max() < 1e150:
+                raise InputError(
+                    "The tables' values are too large or small to analyse without normalisation."
+                )
+            self.coefficients = self.storage.scales**2
+            return
+        # A table that cannot be normalised gets no weight, and any finite scale will do for it.
+        self.coefficients = ratio(1.0, np.where(self.usable, norms, reference))
+        if normalization == "nuclear":
+            self.coefficients *= self.storage.scales
+
+    @cached_property
+    def matrix(self) -> Array:
+        """The whole matrix, divided by the square of `unit`."""
+        count = self.storage.n_tables
+        require_memory(8 * count**2, f"The {count:,} x {count:,} matrix of similarities")
+        return self._from_gram(self.storage.gram())
+
+    def _from_gram(self, gram: Array) -> Array:
+        def scale(rows: slice) -> None:
+            gram[rows] *= self._factors[rows, None] * self._factors
+
+        threaded_sum(scale, slices(len(gram), 2**16 // len(gram)), threads=not self.is_formed)
+        gram.flat[:: len(gram) + 1] = self.lengths**2
+        return gram
+
+    def times(self, vectors: Array) -> Array:
+        """Return vectors @ matrix."""
+        if self.is_formed:
+            return vectors @ self.matrix
+        sums = self.storage.weighted_sums((vectors * self._factors).T)
+        products: Array = self.storage.inner(sums).T * self._factors
+        return products
+
+    def first(self, kept: Array) -> tuple[float, Array]:
+        """Return the first eigenpair of the rows and columns of the kept tables."""
+        if not self.is_formed:
+            values, vectors = self._without_matrix(self._start, 1, kept)
+            return float(values[0]), vectors[:, 0]
+        return first_eigenpair(self.matrix if kept.all() else self.matrix * np.outer(kept, kept))
+
+    def leading(self, count: int, tolerance: float = 1e-12) -> tuple[Array, Array]:
+        """Return the first `count` eigenvalues and eigenvectors, up to the rank."""
+        if self.is_formed or "spectrum" in self.__dict__:
+            return principal_axes(*self.spectrum, count)
+        start = self.storage.weighted_sums(self._mixtures(count + 14) * self._factors[:, None])
+        return principal_axes(*self._without_matrix(start, count, 1.0, tolerance), count)
+
+    @cached_property
+    def spectrum(self) -> tuple[Array, Array]:
+        """All positive eigenvalues and their eigenvectors, from the smaller Gram matrix."""
+        count, n = self.storage.n_tables, self.storage.n_items
+        if count <= n * (n + 1) // 2:
+            return principal_axes(*descending_eigh(self.matrix), None)
+        rows = packed_tables(self.storage, self._factors)
+        values, vectors = principal_axes(*descending_eigh(rows.T @ rows), None)
+        return principal_axes(values, rows @ (vectors / np.sqrt(values)), None)
+
+    def _mixtures(self, width: int) -> Array:
+        """Return start vectors: equal weights, which are close to the answer, then random ones."""
+        mixtures = np.random.default_rng(0).standard_normal((self.storage.n_tables, width))
+        mixtures[:, 0] = 1
+        return mixtures
+
+    def _without_matrix(
+        self, start: Array, count: int, kept: Array | float, tolerance: float = 1e-12
+    ) -> tuple[Array, Array]:
+        """Iterate on items x items matrices, where a product takes one pass instead of two."""
+        factors = self._factors * kept
+
+        def multiply(rows: Array) -> tuple[Array, Array]:
+            inner, sums = self.storage.round_trip(rows.reshape(-1, *start.shape[1:]), factors**2)
+            return sums.reshape(rows.shape), inner.T * factors
+
+        values, vectors = block_lanczos(multiply, start.reshape(len(start), -1), count, tolerance)
+        return values, ratio(vectors.T, np.sqrt(square_sums(vectors)))
+
+
+def packed_tables(storage: Storage, coefficients: Array) -> Array:
+    """Return each table's upper triangle as a row, weighted so that inner products are kept."""
+    n = storage.n_items
+    rows, columns = np.triu_indices(n)
+    require_memory(8 * storage.n_tables * len(rows), "A copy of the tables")
+    weights = np.where(rows == columns, 1, 2**0.5)
+    packed = np.empty((storage.n_tables, len(rows)))
+    for part in slices(storage.n_tables, 2**20 // n**2):
+        packed[part] = storage.take(part)[:, rows, columns] * weights * coefficients[part, None]
+    return packed
+
+
+def first_eigenpair(matrix: Array) -> tuple[float, Array]:
+    """Return a similarity matrix's first eigenpair; among ties, the vector nearest to equal."""
+    if len(matrix) > _DENSE_SOLVER_TABLES and matrix.min() >= 0:
+        # Without negative entries, powers lead from equal weights to the first eigenvector.
+        vector = matrix.sum(axis=1)
+        for _ in range(12):
+            vector = matrix @ (matrix @ (matrix @ vector))
+            vector /= np.sqrt(vector @ vector)
+            image = matrix @ vector
+            value = float(vector @ image)
+            if np.abs(image - value * vector).max() <= 1e-14 * value * vector.max():
+                return value, vector
+            vector = image
+    values, vectors = descending_eigh(matrix)
+    if len(values) > 1 and values[1] > values[0] * (1 - 1e-12):
+        tied = vectors[:, values > values[0] * (1 - 1e-12)]
+        nearest = tied @ tied.sum(axis=0)
+        return float(values[0]), ratio(nearest, np.linalg.norm(nearest, keepdims=True))
+    return float(values[0]), vectors[:, 0]

@@ -1,0 +1,128 @@
+"""Where a stack of whole matrices comes from, and how to pass over it in blocks."""
+
+import contextlib
+import mmap
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pydistatis._progress import progress
+from pydistatis._threads import slices, thread_count, threaded_sum
+from pydistatis.core.linalg import Array
+
+# A task takes float64 cells and those tables' part of each per-table array; see `Kernel`.
+Task: TypeAlias = Callable[..., tuple[Array | None, Array | None]]
+
+_SMALLEST_BLOCK, _CACHE_BLOCK = 2**15, 2**20
+_RESIDENT_BYTES = 2**28
+
+
+class Source(ABC):
+    """Square matrices of one size, which are never written to."""
+
+    shape: tuple[int, int, int]
+    dtype: np.dtype[Any]
+    has_panels = True
+    # Whether `read` returns a view, so that a block costs no memory.
+    is_direct = False
+
+    @abstractmethod
+    def read(self, tables: slice, rows: slice = slice(None), columns: slice = slice(None)) -> Array:
+        """Return part of the stack as float64."""
+
+    def table(self, k: int) -> Array:
+        """Return one table the way round that it was given."""
+        return self.read(slice(k, k + 1))[0]
+
+    def release(self, tables: slice) -> None:  # noqa: B027
+        """Give back the memory that reading these tables took."""
+
+    def sweep(
+        self,
+        task: Task,
+        shape: tuple[int, ...],
+        per_table: Sequence[Array | None],
+        *,
+        operands: int = 0,
+        copies: bool = False,
+    ) -> tuple[Array, Array]:
+        """Run `task` on every block; return its rows and its sum."""
+        count, n, _ = self.shape
+        if count * n * n <= _SMALLEST_BLOCK:
+            return task(self.read(slice(None)), *per_table)  # type: ignore[return-value]
+        results = np.empty((count, *shape))
+
+        def work(tables: slice) -> Array | None:
+            parts = (None if values is None else values[tables] for values in per_table)
+            rows, total = task(self.read(tables), *parts)
+            self.release(tables)
+            if rows is not None:
+                results[tables] = rows
+            advance(tables.stop - tables.start)
+            return total
+
+        with progress("Passing over the tables", count) as advance:
+            return results, threaded_sum(work, slices(count, self._block_length(operands, copies)))
+
+    def _block_length(self, operands: int, copies: bool) -> int:
+        count, n, _ = self.shape
+        # A block should outweigh the operands that are read with it, yet stay a small share
+        # of the input when it has to be copied.
+        wanted = max(_CACHE_BLOCK, 6 * operands * n * n)
+        share = 3 if self.is_direct and not copies else 16 * 8 // min(self.dtype.itemsize, 8)
+        allowed = max(count * n * n // (share * thread_count()), _SMALLEST_BLOCK)
+        return min(wanted, allowed) // (n * n)
+
+
+class ArraySource(Source):
+    """A (tables, items, items) array in any memory layout, in memory or mapped from a file."""
+
+    def __init__(self, cube: Array) -> None:
+        # Tables are symmetric or about to be checked for it, so either orientation will do.
+        self._transposed = abs(cube.strides[1]) < abs(cube.strides[2])
+        self.cube = cube.mT if self._transposed else cube
+        self.shape, self.dtype = cube.shape, cube.dtype
+        self.is_direct = cube.dtype == np.float64 and self.cube[0].flags.c_contiguous
+        self._interleaved = len(cube) > 1 and 0 < abs(cube.strides[0]) < abs(self.cube.strides[2])
+
+    def read(self, tables: slice, rows: slice = slice(None), columns: slice = slice(None)) -> Array:
+        part = np.asarray(self.cube)[tables, rows, columns]
+        if self.is_direct:
+            return part
+        cells = np.empty(part.shape)
+        # With the table axis fastest, a few rows at a time use each cache line for many tables.
+        step = 2048 // part.shape[2] if self._interleaved else part.shape[1]
+        for band in slices(part.shape[1], step):
+            cells[:, band] = part[:, band]
+        return cells
+
+    def table(self, k: int) -> Array:
+        return super().table(k).T if self._transposed else super().table(k)
+
+    def release(self, tables: slice) -> None:
+        mapping = getattr(self.cube, "_mmap", None)
+        # Dropping the pages of a copy-on-write map would drop the user's changes with them.
+        if mapping is None or self.cube.nbytes < _RESIDENT_BYTES or self.cube.mode == "c":  # type: ignore[attr-defined]
+            return
+        origin = np.frombuffer(mapping, np.uint8).ctypes.data
+        low, high = (end - origin for end in np.lib.array_utils.byte_bounds(self.cube[tables]))
+        low -= low % mmap.PAGESIZE
+        with contextlib.suppress(AttributeError):  # Windows has no madvise
+            mapping.madvise(mmap.MADV_DONTNEED, low, high - low)
+
+
+class SequenceSource(Source):
+    """Separate matrices: a list, or a sequence that loads each one when it is asked for."""
+
+    def __init__(self, matrices: Sequence[Array], n_items: int, dtype: np.dtype[Any]) -> None:
+        self.matrices, self.dtype = matrices, dtype
+        self.shape = (len(matrices), n_items, n_items)
+        self.has_panels = isinstance(matrices, list)
+
+    def read(self, tables: slice, rows: slice = slice(None), columns: slice = slice(None)) -> Array:
+        parts = [self.matrices[k][rows, columns] for k in range(self.shape[0])[tables]]
+        if len(parts) == 1:
+            return np.ascontiguousarray(parts[0], dtype=float)[None]
+        return np.array(parts, dtype=float)

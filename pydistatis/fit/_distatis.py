@@ -1,0 +1,90 @@
+"""The `distatis` function."""
+
+from contextlib import nullcontext
+from typing import Any
+
+import pandas as pd
+
+from pydistatis._errors import listing, warn
+from pydistatis._options import NORMALIZATIONS, SIMILARITIES, one_of, whole_number
+from pydistatis._threads import serial_blas
+from pydistatis.core.similarity import Similarity
+from pydistatis.core.solve import solve
+from pydistatis.fit._result import DistatisResult
+from pydistatis.tables import Tables
+from pydistatis.tables._labels import group_codes
+
+
+def distatis(
+    tables: Any,
+    n_components: int | None = 3,
+    normalization: str = "mfa",
+    similarity: str = "rv",
+    groups: Any = None,
+    *,
+    table_axis: int | str | None = None,
+) -> DistatisResult:
+    """Find the one map that best sums up many tables.
+
+    Parameters
+    ----------
+    tables : Tables, or distances in any form that `Tables.from_distances` takes
+    n_components : int or None
+        The number of axes to keep, cut at the compromise's rank. None keeps all.
+    normalization : {"mfa", "sumpca", "nuclear", "none"}
+        Divide each table by its first eigenvalue, its trace, the sum of the roots of its
+        eigenvalues, or nothing. Only the first two are free of the tables' units.
+    similarity : {"rv", "scalar"}
+        Weight the tables by their RV coefficients, or by their plain inner products.
+    groups : sequence, dict or Series, optional
+        Each table's group. Every group gets the same total weight.
+    table_axis : int or str, optional
+        For a bare cube, as in `Tables.from_distances`.
+
+    Returns
+    -------
+    DistatisResult
+
+    Warns
+    -----
+    DistatisWarning
+        If a table gets no weight because it opposes the others or tells no items apart.
+
+    References
+    ----------
+    Abdi, O'Toole, Valentin & Edelman (2005). CVPR workshops, 42-47.
+
+    Examples
+    --------
+    >>> import pydistatis as pds
+    >>> fit = pds.distatis(pds.datasets.load_faces())
+    >>> fit.weights.round(2).to_dict()
+    {'Pixels': 0.29, 'Measures': 0.27, 'Ratings': 0.24, 'Pairwise': 0.2}
+    """
+    if n_components is not None:
+        n_components = whole_number("n_components", n_components)
+    normalization = one_of("normalization", normalization, NORMALIZATIONS)
+    similarity = one_of("similarity", similarity, SIMILARITIES)
+    if not isinstance(tables, Tables):
+        tables = Tables.from_distances(tables, table_axis=table_axis)
+    codes = None
+    if groups is not None:
+        codes, labels = group_codes(groups, tables.names)
+        groups = pd.Series(labels[codes], index=tables.names, name="group")
+
+    with serial_blas() if tables.n_tables * tables.n_items**2 > 2**15 else nullcontext():
+        solution = solve(
+            Similarity(tables._storage, normalization, similarity), n_components, codes
+        )
+
+    if not solution.weights.all():
+        if (flat := solution.similarity.sizes == 0).any():
+            cause = "puts all items in one group" if tables.kind == "sorting" else "is constant"
+            warn(f"Weight 0 for each table that {cause}: {listing(tables.names[flat])}.")
+        if solution.opposed.any():
+            warn(
+                "Weight 0 for each table that is opposed to the consensus: "
+                f"{listing(tables.names[solution.opposed])}. The rest were refitted. "
+                "Check whether it holds similarities or has the wrong sign."
+            )
+    return DistatisResult(tables, normalization, similarity, groups, solution)

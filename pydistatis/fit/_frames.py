@@ -1,0 +1,35 @@
+"""Putting labels on result arrays. Callers get copies, so they cannot change a result."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from pydistatis.core.linalg import Array
+
+
+@lru_cache(maxsize=32)
+def components(count: int) -> pd.Index:
+    """Return the labels dim1, dim2..."""
+    return pd.Index([f"dim{axis + 1}" for axis in range(count)], name="component")
+
+
+def by_component(values: Array, rows: pd.Index) -> pd.DataFrame:
+    """Label a rows x components array."""
+    return pd.DataFrame(values.copy(), index=rows, columns=components(values.shape[1]), copy=False)
+
+
+def by_axis(values: Array, name: str) -> pd.Series:
+    """Label one value for each component."""
+    return pd.Series(values.copy(), index=components(len(values)), name=name, copy=False)
+
+
+def stacked(values: Array, outer: pd.Index, items: pd.Index) -> pd.DataFrame:
+    """Label an (outer, items, components) array as rows of (outer, item)."""
+    index = pd.MultiIndex(
+        levels=[outer, items],
+        codes=np.divmod(np.arange(len(outer) * len(items), dtype=np.int32), len(items)),
+        names=[outer.name, items.name],
+        verify_integrity=False,
+    )
+    return by_component(values.reshape(len(index), -1), index)

@@ -1,0 +1,214 @@
+"""The labelled results of a fit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pydistatis._options import whole_number
+from pydistatis.core.linalg import Array, descending_eigh, ratio, round_off, squared_distances
+from pydistatis.core.solve import Solution
+from pydistatis.fit import _summary
+from pydistatis.fit._frames import by_axis, by_component, stacked
+from pydistatis.tables import Tables
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DistatisResult:
+    """What `distatis` found. It is frozen and pickles; costly parts are computed on first use.
+
+    Attributes
+    ----------
+    tables : Tables
+    normalization, similarity : str
+    groups : pandas.Series or None
+        The options of the fit.
+
+    Examples
+    --------
+    >>> import pydistatis as pds
+    >>> fit = pds.distatis(pds.datasets.load_faces())
+    >>> round(fit.quality, 3), fit.scores.shape
+    (0.655, (6, 3))
+    """
+
+    tables: Tables
+    normalization: str
+    similarity: str
+    groups: pd.Series | None
+    _solution: Solution
+
+    @property
+    def n_components(self) -> int:
+        """The number of axes kept."""
+        return len(self._solution.eigenvalues)
+
+    # The tables
+
+    @property
+    def weights(self) -> pd.Series:
+        """Each table's share in the compromise. The weights sum to 1."""
+        return self._by_table(self._solution.weights, "weight")
+
+    @property
+    def quality(self) -> float:
+        """The first RV eigenvalue's share of them all: 1 if the tables agree perfectly."""
+        return self._solution.quality
+
+    @property
+    def rv(self) -> pd.DataFrame:
+        """The tables x tables RV coefficients, or inner products under ``similarity="scalar"``."""
+        similarity = self._solution.similarity
+        matrix = (
+            similarity.matrix if similarity.unit == 1 else similarity.matrix * similarity.unit**2
+        )
+        return self._square("rv", matrix, self.tables.names)
+
+    @property
+    def table_eigenvalues(self) -> pd.Series:
+        """All eigenvalues of `rv`."""
+        similarity = self._solution.similarity
+        values = similarity.spectrum[0] * similarity.unit**2
+        return by_axis(np.pad(values, (0, self.tables.n_tables - len(values))), "eigenvalue")
+
+    @property
+    def table_scores(self) -> pd.DataFrame:
+        """The tables' places on every axis of `rv`. `table_map` finds the first axes faster."""
+        return self._table_scores(*self._solution.similarity.spectrum)
+
+    @property
+    def table_contributions(self) -> pd.DataFrame:
+        """Each table's share of each axis of the table map. Columns sum to 1."""
+        return by_component(self._solution.similarity.spectrum[1] ** 2, self.tables.names)
+
+    @property
+    def table_cos2(self) -> pd.DataFrame:
+        """The share of each table that each axis of the table map shows. Rows sum to 1."""
+        similarity = self._solution.similarity
+        values, vectors = similarity.spectrum
+        cos2 = ratio(vectors**2 * values, similarity.lengths[:, None] ** 2)
+        return by_component(cos2, self.tables.names)
+
+    def table_map(self, n_components: int = 2) -> tuple[pd.DataFrame, pd.Series]:
+        """Return the first axes of `table_scores`, without a large tables x tables matrix.
+
+        Parameters
+        ----------
+        n_components : int
+
+        Returns
+        -------
+        scores : pandas.DataFrame
+        explained : pandas.Series
+            Each axis's share of the eigenvalues of `rv`.
+
+        Examples
+        --------
+        >>> import pydistatis as pds
+        >>> scores, explained = pds.distatis(pds.datasets.load_faces()).table_map()
+        >>> explained.round(2).tolist()
+        [0.66, 0.2]
+        """
+        similarity = self._solution.similarity
+        values, vectors = similarity.leading(whole_number("n_components", n_components))
+        explained = values / (similarity.lengths @ similarity.lengths)
+        return self._table_scores(values, vectors), by_axis(explained, "explained")
+
+    # The compromise
+
+    @property
+    def compromise(self) -> pd.DataFrame:
+        """The weighted sum of the normalised tables, as cross-products."""
+        return self._square("compromise", self._solution.compromise, self.tables.items)
+
+    @property
+    def distances(self) -> pd.DataFrame:
+        """The compromise as squared distances between the items."""
+        return self._square(
+            "distances", squared_distances(self._solution.compromise), self.tables.items
+        )
+
+    @property
+    def eigenvalues(self) -> pd.Series:
+        """The inertia of each axis kept."""
+        return by_axis(self._solution.eigenvalues, "eigenvalue")
+
+    @property
+    def spectrum(self) -> pd.Series:
+        """All eigenvalues of the compromise, the negative ones too."""
+        return by_axis(self._spectrum, "eigenvalue")
+
+    @property
+    def explained(self) -> pd.Series:
+        """Each kept axis's fraction of the compromise's positive inertia."""
+        positive = self._spectrum[self._spectrum > 0].sum()
+        return by_axis(np.minimum(self._solution.eigenvalues / positive, 1), "explained")
+
+    @property
+    def negative_share(self) -> float:
+        """The negative eigenvalues' share of the absolute inertia: what no map can show."""
+        sizes = np.abs(self._spectrum)
+        return float(sizes[self._spectrum < 0].sum() / sizes.sum())
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """The items' places on the map."""
+        return by_component(self._solution.scores, self.tables.items)
+
+    @property
+    def contributions(self) -> pd.DataFrame:
+        """Each item's share of each axis. Columns sum to 1."""
+        return by_component(
+            self._solution.scores**2 / self._solution.eigenvalues, self.tables.items
+        )
+
+    @property
+    def cos2(self) -> pd.DataFrame:
+        """The share of each item's positive inertia that each axis shows."""
+        return by_component(
+            ratio(self._solution.scores**2, self._inertia[:, None]), self.tables.items
+        )
+
+    @property
+    def partial_scores(self) -> pd.DataFrame:
+        """Where each table puts each item. Their weighted mean is `scores`."""
+        return stacked(self._solution.partial_scores, self.tables.names, self.tables.items)
+
+    @cached_property
+    def _spectrum(self) -> Array:
+        values = np.linalg.eigvalsh(self._solution.compromise)[::-1]
+        return np.where(np.abs(values) > round_off(values, len(values)), values, 0)
+
+    @cached_property
+    def _inertia(self) -> Array:
+        inertia = self._solution.compromise.diagonal()
+        if self._spectrum[-1] < 0:
+            values, vectors = descending_eigh(self._solution.compromise)
+            inertia = vectors**2 @ np.maximum(values, 0)
+        # An item at the origin has no direction.
+        return np.where(inertia > round_off(self._spectrum, len(inertia)), inertia, 0)
+
+    def _table_scores(self, values: Array, vectors: Array) -> pd.DataFrame:
+        roots = np.sqrt(values) * self._solution.similarity.unit
+        return by_component(vectors * roots, self.tables.names)
+
+    def _by_table(self, values: Array, name: str) -> pd.Series:
+        return pd.Series(values.copy(), index=self.tables.names, name=name, copy=False)
+
+    def _square(self, name: str, values: Array, labels: pd.Index) -> pd.DataFrame:
+        if values.size < 2**16:
+            return pd.DataFrame(values.copy(), index=labels, columns=labels, copy=False)
+        # While we hold a frame too, pandas copies a large matrix only if the caller writes to it.
+        frame = pd.DataFrame(values, index=labels, columns=labels, copy=False)
+        return vars(self).setdefault(f"_frame_{name}", frame).copy(deep=False)
+
+    def __getstate__(self) -> dict[str, object]:
+        # Unpickled frames would no longer know which arrays they share.
+        return {key: value for key, value in vars(self).items() if not key.startswith("_frame_")}
+
+    def __repr__(self) -> str:
+        return _summary.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return _summary.as_html(self)

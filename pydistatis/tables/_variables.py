@@ -1,0 +1,156 @@
+"""From sorts, ranks and blocks to rows of variables whose cross-products are the tables."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pydistatis._errors import InputError, quote
+from pydistatis._options import require_memory
+from pydistatis.core.linalg import Array, ratio
+from pydistatis.tables._checks import check_size
+from pydistatis.tables._labels import (
+    all_items,
+    as_labels,
+    choose_labels,
+    named_members,
+    own_labels,
+    positions,
+)
+from pydistatis.tables._numbers import as_numbers
+
+
+class Variables(NamedTuple):
+    """All tables' variables as rows over the items, NaN where missing; and each table's count."""
+
+    rows: Array
+    widths: Array
+    items: pd.Index
+    names: pd.Index
+
+
+def panel_frame(frame: Any) -> pd.DataFrame:
+    """Return a private items x assessors frame with checked labels."""
+    if isinstance(frame, np.ma.MaskedArray):
+        frame = np.where(np.ma.getmaskarray(frame), np.array(None), frame.data)
+    elif hasattr(frame, "dims") and frame.ndim <= 2:
+        frame = frame.to_pandas()
+    if isinstance(frame, Mapping) and all(isinstance(x, pd.Series) for x in frame.values()):
+        for name, column in frame.items():
+            as_labels(column.index, f"The items of assessor {quote(name)}")
+    try:
+        frame = pd.DataFrame(frame, copy=True)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"Expected a table of items x assessors, not this {type(frame).__name__} ({error})."
+        ) from None
+    check_size(*frame.shape[::-1])
+    frame.index = as_labels(frame.index, "The items").set_names("item")
+    frame.columns = as_labels(frame.columns, "The assessors").set_names("table")
+    return frame
+
+
+def from_sorts(frame: pd.DataFrame, metric: str) -> Variables:
+    """Make one indicator row for each group, scaled to give the metric's squared distances."""
+    n, count = frame.shape
+    cells = frame.to_numpy(dtype=None if frame.dtypes.nunique() == 1 else object)
+    codes, labels = pd.factorize(cells.T.ravel())
+    blank = [isinstance(label, str) and not label.strip() for label in labels]
+    seen = ~np.array([*blank, True])[codes]
+    table, item = np.divmod(np.flatnonzero(seen), n)
+    group, keys = pd.factorize(table * len(labels) + codes[seen])
+    widths = np.bincount(keys // max(len(labels), 1), minlength=count)
+    _check_not_empty(widths, frame.columns)
+
+    require_memory(16 * len(keys) * n, f"Sorting {n:,} items into {len(keys):,} groups in all")
+    rows = np.zeros((len(keys), n))
+    if metric == "binary":
+        rows[group, item] = 0.5**0.5
+    else:
+        rows[group, item] = np.sqrt(np.bincount(table)[table] / np.bincount(group)[group])
+    if not seen.all():
+        rows[np.repeat(~seen.reshape(count, n), widths, axis=0)] = np.nan
+    return Variables(rows, widths, frame.index, frame.columns)
+
+
+def from_ranks(frame: pd.DataFrame) -> Variables:
+    """Make one row for each assessor."""
+    rows = np.array(as_numbers(frame, "The table of ranks").T, dtype=float, order="C")
+    return _checked(Variables(rows, np.ones(len(rows), int), frame.index, frame.columns))
+
+
+def from_blocks(blocks: Any) -> Variables:
+    """Make one row for each variable of each block, with the blocks aligned by item."""
+    if isinstance(blocks, pd.DataFrame) and blocks.columns.nlevels > 1:
+        first = blocks.columns.get_level_values(0)
+        blocks = {name: blocks.loc[:, first == name] for name in first.unique()}
+    elif getattr(blocks, "ndim", 3) != 3:
+        raise InputError(
+            "Expected a dict or list with one items x variables table for each assessor, or a "
+            "DataFrame with (assessor, variable) columns. For one block, pass [block]."
+        )
+    found, members = named_members(blocks)
+    names = choose_labels(None, found, len(members), "table")
+    check_size(len(members), 2)
+    labels, arrays = zip(*map(_block, members, names), strict=True)
+    found = all_items(labels, [len(array) for array in arrays], names)
+    items = choose_labels(None, found, len(arrays[0]), "item")
+    check_size(len(members), len(items))
+
+    widths = np.array([array.shape[1] for array in arrays])
+    _check_not_empty(widths, names)
+    rows = np.full((widths.sum(), len(items)), np.nan)
+    for own, array, end in zip(labels, arrays, np.cumsum(widths), strict=True):
+        places = None if found is None else positions(items, own)
+        rows[end - array.shape[1] : end, slice(None) if places is None else places] = array.T
+    return _checked(Variables(rows, widths, items, names))
+
+
+def _block(member: Any, name: Any) -> tuple[pd.Index | None, Array]:
+    if hasattr(member, "dims") and member.ndim <= 2:
+        member = member.to_pandas()
+    values = as_numbers(member, f"Table {quote(name)}")
+    if values.ndim not in (1, 2):
+        raise InputError(
+            f"Table {quote(name)} is not items x variables: its shape is {values.shape}."
+        )
+    labels = None
+    if isinstance(member, pd.DataFrame | pd.Series):
+        labels = own_labels(member.index, f"The items of table {quote(name)}")
+    return labels, values[:, None] if values.ndim == 1 else values
+
+
+def _checked(variables: Variables) -> Variables:
+    """Refuse infinite cells, and drop the variables that have no value at all."""
+    rows, widths, items, names = variables
+    if np.isfinite(rows).all():
+        return variables
+    table = np.repeat(np.arange(len(widths)), widths)
+    for row, item in np.argwhere(np.isinf(rows))[:1]:
+        raise InputError(
+            f"Table {quote(names[table[row]])} has an infinite value, {rows[row, item]}, "
+            f"for item {quote(items[item])}."
+        )
+    used = ~np.isnan(rows).all(axis=1)
+    widths = np.bincount(table[used], minlength=len(widths))
+    _check_not_empty(widths, names)
+    return Variables(rows[used], widths, items, names)
+
+
+def _check_not_empty(widths: Array, names: pd.Index) -> None:
+    if not widths.all():
+        raise InputError(f"Table {quote(names[widths.argmin()])} has no values; remove it.")
+
+
+def centred(rows: Array, scale: bool = False) -> Array:
+    """Return the rows with mean zero, and with length one on request. NaN stays NaN."""
+    # Subtracting one of its own values first makes a constant row exactly zero.
+    rows = rows - np.fmax.reduce(rows, axis=1, keepdims=True)
+    means = rows.mean(axis=1, keepdims=True)
+    rows -= np.nanmean(rows, axis=1, keepdims=True) if np.isnan(means).any() else means
+    if scale:
+        rows = ratio(rows, np.fmax.reduce(np.abs(rows), axis=1, keepdims=True))
+        # Scaled by the mean square, so that a variable with gaps is not stretched.
+        rows = ratio(rows, np.sqrt(rows.shape[1] * np.nanmean(rows**2, axis=1, keepdims=True)))
+    return rows
