@@ -1,0 +1,64 @@
+"""The neutral tree: an R value as its type, its values and its attributes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+MOST_NESTING = 100
+
+NA_INTEGER = -(2**31)
+NA_REAL_BITS = 0x7FF00000000007A2
+# Python has one NaN where R has NA and NaN. R's NaN gets this mark, so that it can go back.
+MARKED_NAN_BITS = 0x7FF8000000000001
+
+DTYPES = {"logical": "i4", "integer": "i4", "double": "f8", "complex": "c16", "raw": "u1"}
+ATOMIC = (*DTYPES, "character")
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """One R value.
+
+    Attributes
+    ----------
+    type : str
+        R's ``typeof``.
+    values
+        A flat array in R's order and with R's codes for NA; a list of text and None; a list of
+        nodes; or, for code and environments, their serialised bytes if they came from a session.
+    attributes : dict of Node
+
+    Examples
+    --------
+    >>> from pydistatis.rvalues import Node, to_python
+    >>> to_python(Node("character", ["a"]))
+    'a'
+    """
+
+    type: str
+    values: Any = None
+    attributes: dict[str, "Node"] = field(default_factory=dict)
+
+    def __deepcopy__(self, _: object) -> Self:
+        # pandas copies `attrs` deeply at every operation, and nodes never change.
+        return self
+
+
+NULL = Node("NULL")
+
+
+def text(values: Iterable[str | None]) -> Node:
+    """Return a character vector."""
+    return Node("character", list(values))
+
+
+def integers(values: Any) -> Node:
+    """Return an integer vector."""
+    return Node("integer", np.array(values, dtype=np.int32))
+
+
+def classes(attributes: dict[str, Node]) -> tuple[str, ...]:
+    """Return the class attribute's names."""
+    return tuple(attributes["class"].values) if "class" in attributes else ()
