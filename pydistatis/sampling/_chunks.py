@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from pydistatis._options import require_memory
 from pydistatis._threads import slices, threaded_sum
@@ -20,14 +20,17 @@ CHUNK = 2**16
 THREADED_FROM = 2**18
 
 
-def allocate(count: int, dtype: type = np.float64) -> NDArray[Any]:
+def allocate(count: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """Return an empty array for `count` draws, or refuse if it cannot fit."""
-    require_memory(8 * min(count, 10**30), f"A sample of {count:,} values")
+    require_memory(np.dtype(dtype).itemsize * min(count, 10**30), f"A sample of {count:,} values")
     return np.empty(count, dtype)
 
 
 def in_turn(
-    out: NDArray[Any], draw: Callable[[int], Raw], finish: Callable[[Raw, NDArray[Any]], object]
+    out: NDArray[Any],
+    draw: Callable[[int], Raw],
+    finish: Callable[[Raw, NDArray[Any]], object],
+    threads: bool = True,
 ) -> NDArray[Any]:
     """Fill `out` from a serial source: one thread draws while the others finish earlier pieces."""
     pieces = slices(len(out), CHUNK)
@@ -37,7 +40,9 @@ def in_turn(
         with turn:
             part = out[next(waiting)]
             raw = draw(len(part))
-        finish(raw, part)
+        # Overflow and log(0) give the infinities that they should; the callers judge those.
+        with np.errstate(all="ignore"):
+            finish(raw, part)
 
-    threaded_sum(work, pieces, threads=len(out) >= THREADED_FROM)
+    threaded_sum(work, pieces, threads and len(out) >= THREADED_FROM)
     return out
