@@ -139,11 +139,12 @@ def _data_frame(node: Node, rest: Attributes) -> pd.DataFrame:
     names, rows = _labels(rest.pop("names", None)), rest.pop("row.names", None)
     index = _labels(rows)
     if rows is not None and rows.type == "integer":
-        numbers = rows.values
-        if len(numbers) == 2 and numbers[0] == NA_INTEGER:
-            index = pd.RangeIndex(abs(numbers[1]))
-        elif np.array_equal(numbers, np.arange(1, len(numbers) + 1)):
-            index = pd.RangeIndex(len(numbers))
+        # R stores 1 to n as (NA, n), and as (NA, -n) if they are no names but only a count.
+        if len(rows.values) == 2 and rows.values[0] == NA_INTEGER:
+            count = int(rows.values[1])
+            index = pd.RangeIndex(1, count + 1) if count > 0 else pd.RangeIndex(-count)
+        elif not len(rows.values):
+            index = pd.RangeIndex(0)
     columns, notes = {}, {}
     for place, column in enumerate(node.values):
         own = dict(column.attributes)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError
-from pydistatis.rvalues._tree import MOST_NESTING, NULL, Node, classes, integers, text
+from pydistatis.rvalues._tree import MOST_NESTING, NA_INTEGER, NULL, Node, classes, integers, text
 from pydistatis.rvalues._types import RList, RObject, TypedNA
 from pydistatis.rvalues._vectors import is_scalar, scalars, vector
 
@@ -191,7 +191,7 @@ def _frame(frame: pd.DataFrame, convert: Convert) -> Node:
     columns = [_column(column, convert, notes.get(name)) for name, column in frame.items()]
     attributes = {"names": _text(frame.columns), "class": text(["data.frame"])}
     if (rows := _labels(frame.index)) is NULL:
-        rows = integers(np.arange(1, len(frame) + 1))
+        rows = integers([NA_INTEGER, -len(frame)] if len(frame) else [])
     elif frame.index.dtype.kind == "i" and vector(frame.index.to_numpy()).type == "integer":
         rows = integers(frame.index)
     if shape:

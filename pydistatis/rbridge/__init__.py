@@ -1,0 +1,21 @@
+"""Run R from Python, and check that the two agree.
+
+R runs through rpy2 in a worker process, so nothing that happens in R can end Python.
+"""
+
+from pydistatis.rbridge._errors import RError, RTimeoutError, RUnavailableError, RWarning
+from pydistatis.rbridge._script import ScriptResult
+from pydistatis.rbridge._session import Session
+from pydistatis.rvalues import RList, RObject, read_r
+
+__all__ = [
+    "RError",
+    "RList",
+    "RObject",
+    "RTimeoutError",
+    "RUnavailableError",
+    "RWarning",
+    "ScriptResult",
+    "Session",
+    "read_r",
+]

@@ -1,0 +1,120 @@
+"""Tables and fits in DistatisR's own structures."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pydistatis._errors import InputError
+from pydistatis._options import require_memory
+from pydistatis.core.linalg import Array, descending_eigh
+from pydistatis.fit import DistatisResult
+from pydistatis.rvalues import Node, RList, to_tree
+from pydistatis.rvalues._tree import NULL, text
+from pydistatis.tables import Tables
+
+
+def adapt(value: Any) -> Any:
+    """Return tables as R's cube and a fit as DistatisR's result; leave anything else."""
+    if isinstance(value, Tables):
+        require_complete(value)
+        return r_array(np.moveaxis(value.to_cube(), 0, 2), value.items, value.items, value.names)
+    return _result(value) if isinstance(value, DistatisResult) else value
+
+
+def require_complete(tables: Tables) -> None:
+    """Refuse tables with missing values."""
+    if tables.missing is not None:
+        raise InputError(
+            "R cannot fit incomplete data, and these tables have missing values. "
+            "Keep only the complete tables or items to work on them in R."
+        )
+
+
+def r_array(values: Any, *axes: Any) -> Node:
+    """Return a vector, matrix or array with its labels as text."""
+    node = to_tree(np.asarray(values, dtype=float))
+    labels = [NULL if axis is None else text(map(str, axis)) for axis in axes]
+    if len(axes) == 1:
+        return Node(node.type, node.values, {"names": labels[0]})
+    return Node(node.type, node.values, node.attributes | {"dimnames": Node("list", labels)})
+
+
+def cross_products(fit: DistatisResult, normalized: bool = True) -> Array:
+    """Return the centred tables, as (tables, items, items)."""
+    tables = fit.tables
+    require_memory(24 * tables.n_tables * tables.n_items**2, "The whole cube of tables")
+    factors = fit._solution.similarity.coefficients if normalized else tables._storage.scales**2
+    return tables._storage.take(slice(None)) * factors[:, None, None]
+
+
+def distatisr_options(fit: DistatisResult) -> dict[str, Any]:
+    """Return the arguments with which DistatisR makes the same fit."""
+    return {
+        "double_centering": bool(fit.tables.options.get("center", True)),
+        "Norm": fit.normalization.upper(),
+        "Distance": fit.tables.kind != "covariances",
+        "RV": fit.similarity == "rv",
+    }
+
+
+def _classed(name: str, entries: dict[str, Any]) -> RList:
+    return RList(list(entries.values()), list(entries), {"class": text([name, "list"])})
+
+
+def _result(fit: DistatisResult) -> RList:
+    require_complete(fit.tables)
+    parts = {
+        "res4Cmat": _classed("Cmat", _between_tables(fit)),
+        "res4Splus": _classed("Splus", _between_items(fit)),
+        "compact": False,
+        "params": distatisr_options(fit),
+    }
+    return _classed("DistatisR", parts)
+
+
+def _between_tables(fit: DistatisResult) -> dict[str, Any]:
+    names, count = fit.tables.names, fit.tables.n_tables
+    dims = [f"dim {axis + 1}" for axis in range(count)]
+    values, scores = fit.table_eigenvalues.to_numpy(), fit.table_scores.to_numpy()
+
+    def on_all_axes(found: Array | pd.DataFrame) -> Node:
+        return r_array(np.pad(found, [(0, 0), (0, count - found.shape[1])]), names, dims)
+
+    return {
+        "C": r_array(fit.rv, names, names),
+        "eigVector": on_all_axes(scores / np.sqrt(values[: scores.shape[1]])),
+        "eigValues": r_array(values, dims),
+        "tau": r_array((100 * values / values.sum()).round(), dims),
+        "G": on_all_axes(scores),
+        "ctr": on_all_axes(fit.table_contributions),
+        "cos2": on_all_axes(fit.table_cos2),
+        "d2": r_array(np.diagonal(fit.rv), names),
+        "alpha": r_array(fit.weights, names),
+        "compact": False,
+    }
+
+
+def _between_items(fit: DistatisResult) -> dict[str, Any]:
+    items, names, solution = fit.tables.items, fit.tables.names, fit._solution
+    factors = [f"Factor {axis + 1}" for axis in range(fit.n_components)]
+    values = fit.spectrum.to_numpy()
+    positive = np.maximum(values, 0)
+    # The kept axes are the fit's own; the rest span what those leave.
+    kept = solution.scores / np.sqrt(solution.eigenvalues)
+    others = np.linalg.qr(kept, mode="complete")[0][:, fit.n_components :]
+    others = others @ descending_eigh(others.T @ solution.compromise @ others)[1]
+    return {
+        "SCP": r_array(np.moveaxis(cross_products(fit), 0, 2), items, items, names),
+        "eigValues": values,
+        "eigVectors": np.hstack([kept, others]),
+        "tau": (100 * positive / positive.sum()).round(),
+        "F": r_array(solution.scores, items, factors),
+        "ctr": r_array(fit.contributions, items, factors),
+        "cos2": r_array(fit.cos2, items, factors),
+        "d2": r_array(fit._inertia, items),
+        "PartialF": r_array(np.moveaxis(solution.partial_scores, 0, 2), items, factors, names),
+        "ProjectionMatrix": r_array(solution.projection, items, factors),
+        "Splus": r_array(solution.compromise, items, items),
+        "compact": False,
+    }
