@@ -36,3 +36,12 @@ def structured_sorts(positions, n_assessors, noise, rng):
     is_prototype = rng.permuted(is_prototype, axis=1)
     distances = np.where(is_prototype[:, None, :], distances_between(seen), np.inf)
     return pd.DataFrame(distances.argmin(axis=2).T)
+
+
+def without_items(study, share, rng):
+    """Remove that share of the items from each table of a cube, or column of a frame."""
+    count, n = study.shape[::-1] if isinstance(study, pd.DataFrame) else study.shape[:2]
+    seen = rng.permuted(np.tile(np.arange(n) >= round(share * n), (count, 1)), axis=1)
+    if isinstance(study, pd.DataFrame):
+        return study.where(seen.T)
+    return np.where(seen[:, :, None] & seen[:, None], study, np.nan)

@@ -1,5 +1,6 @@
 from . import datasets as datasets
 from . import files as files
+from . import plots as plots
 from . import rbridge as rbridge
 from . import sampling as sampling
 from ._errors import DistatisError as DistatisError
@@ -7,7 +8,26 @@ from ._errors import DistatisWarning as DistatisWarning
 from ._errors import InputError as InputError
 from .files import read as read
 from .fit import DistatisResult as DistatisResult
+from .fit import GroupScores as GroupScores
+from .fit import ProjectedItems as ProjectedItems
+from .fit import ProjectedTables as ProjectedTables
+from .fit import ScalingResult as ScalingResult
+from .fit import by_group as by_group
+from .fit import chi2_distances as chi2_distances
+from .fit import classical_scaling as classical_scaling
+from .fit import count_words as count_words
 from .fit import distatis as distatis
+from .fit import project_items as project_items
+from .fit import project_tables as project_tables
+from .fit import project_words as project_words
+from .fit import rv_coefficient as rv_coefficient
+from .inference import BootstrapResult as BootstrapResult
+from .inference import ConsensusResult as ConsensusResult
+from .inference import PairwiseResult as PairwiseResult
+from .inference import bootstrap as bootstrap
+from .inference import consensus_test as consensus_test
+from .inference import pairwise_test as pairwise_test
+from .report import write_report as write_report
 from .sampling import RRandom as RRandom
 from .tables import Tables as Tables
 

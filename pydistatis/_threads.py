@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, reduce
 from typing import Any, TypeVar
 
@@ -17,16 +18,29 @@ _MOST_THREADS = 8
 _blas_lock = threading.Lock()
 _blas_users = 0
 _blas_limit: Any = None
+_alone = ContextVar("alone", default=False)
 
 
 def thread_count() -> int:
     """Return PYDISTATIS_NUM_THREADS, or else the number of cores worth using."""
+    if _alone.get():
+        return 1
     if chosen := os.environ.get("PYDISTATIS_NUM_THREADS"):
         if not chosen.isdecimal() or int(chosen) < 1:
             raise InputError(f"PYDISTATIS_NUM_THREADS must be 1 or more; got {chosen!r}.")
         return int(chosen)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, _MOST_THREADS)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Start no threads from this one, because it is one of several already."""
+    token = _alone.set(True)
+    try:
+        yield
+    finally:
+        _alone.reset(token)
 
 
 @cache

@@ -8,14 +8,16 @@ import typer
 
 import pydistatis
 from pydistatis._errors import DistatisError
+from pydistatis.cli import _r, _sample
 
 app = typer.Typer(
     help="DISTATIS: one map from many distance matrices, sorts, rankings or nappings.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(_sample.sample)
+app.add_typer(_r.app, name="r")
 
 
 def _print_version(asked: bool) -> None:
@@ -43,12 +45,15 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status: 0, 1 for a mismatch with R, 2 for an error."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            return app(arguments, prog_name="pydistatis", standalone_mode=False) or 0
+            return app(arguments or ["--help"], prog_name="pydistatis", standalone_mode=False) or 0
     except typer.Abort:
         return 130
+    except typer.TyperException as error:
+        _say("Error", error.format_message())
     except DistatisError as error:
         _say("Error", error)
     except MemoryError:

@@ -73,6 +73,9 @@ def descending_eigh(matrix: Array, count: int | None = None) -> tuple[Array, Arr
     if count is not None and n > _PARTIAL_SOLVER_SIZE and count < n // 4:
         from scipy.linalg import eigh
 
+        if matrix.ndim == 3:
+            each = [descending_eigh(one, count) for one in matrix]
+            return np.array([x[:count] for x, _ in each]), np.array([x[:, :count] for _, x in each])
         values, vectors = eigh(matrix.T, subset_by_index=(n - count, n - 1), check_finite=False)
         # LAPACK can come back short when the subset cuts through tied eigenvalues.
         if len(values) == count:

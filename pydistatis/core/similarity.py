@@ -11,8 +11,6 @@ from pydistatis.core.krylov import block_lanczos
 from pydistatis.core.linalg import Array, descending_eigh, principal_axes, ratio, square_sums
 from pydistatis.core.storage import Storage
 
-# Up to this many tables the matrix costs less than the passes that avoid it.
-_FORMED_TABLES = 500
 _DENSE_SOLVER_TABLES = 40
 _KRYLOV_WIDTH = 8
 
@@ -28,13 +26,18 @@ class Similarity:
         Whether each table has positive variance to be normalised by.
     coefficients
         What turns each stored table into its normalised form.
+    factors
+        What turns each stored table into one whose inner products are `matrix`.
     lengths
         The root of the matrix's diagonal, divided by `unit` to keep its squares in range.
     """
 
+    # Up to this many tables the matrix costs less than the passes that avoid it.
+    most_formed = 500
+
     def __init__(self, storage: Storage, normalization: str, kind: str) -> None:
         self.storage = storage
-        self.is_formed = storage.n_tables <= _FORMED_TABLES and storage.has_panels
+        self.is_formed = storage.n_tables <= self.most_formed and storage.has_panels
         if self.is_formed:
             norms, gram = storage.norms(normalization), storage.gram()
             sizes = np.sqrt(gram.diagonal())
@@ -49,7 +52,7 @@ class Similarity:
             self.lengths = self.coefficients * self.sizes
             self.unit = float(self.lengths.max())
             self.lengths /= self.unit
-        self._factors = ratio(self.lengths, self.sizes)
+        self.factors = ratio(self.lengths, self.sizes)
         if self.is_formed:
             self.__dict__["matrix"] = self._from_gram(gram)
 
@@ -78,7 +81,7 @@ class Similarity:
 
     def _from_gram(self, gram: Array) -> Array:
         def scale(rows: slice) -> None:
-            gram[rows] *= self._factors[rows, None] * self._factors
+            gram[rows] *= self.factors[rows, None] * self.factors
 
         threaded_sum(scale, slices(len(gram), 2**16 // len(gram)), threads=not self.is_formed)
         gram.flat[:: len(gram) + 1] = self.lengths**2
@@ -86,10 +89,10 @@ class Similarity:
 
     def times(self, vectors: Array) -> Array:
         """Return vectors @ matrix."""
-        if self.is_formed:
+        if "matrix" in vars(self):
             return vectors @ self.matrix
-        sums = self.storage.weighted_sums((vectors * self._factors).T)
-        products: Array = self.storage.inner(sums).T * self._factors
+        sums = self.storage.weighted_sums((vectors * self.factors).T)
+        products: Array = self.storage.inner(sums).T * self.factors
         return products
 
     def first(self, kept: Array) -> tuple[float, Array]:
@@ -103,7 +106,7 @@ class Similarity:
         """Return the first `count` eigenvalues and eigenvectors, up to the rank."""
         if self.is_formed or "spectrum" in self.__dict__:
             return principal_axes(*self.spectrum, count)
-        start = self.storage.weighted_sums(self._mixtures(count + 14) * self._factors[:, None])
+        start = self.storage.weighted_sums(self._mixtures(count + 14) * self.factors[:, None])
         return principal_axes(*self._without_matrix(start, count, 1.0, tolerance), count)
 
     @cached_property
@@ -112,7 +115,7 @@ class Similarity:
         count, n = self.storage.n_tables, self.storage.n_items
         if count <= n * (n + 1) // 2:
             return principal_axes(*descending_eigh(self.matrix), None)
-        rows = packed_tables(self.storage, self._factors)
+        rows = packed_tables(self.storage, self.factors)
         values, vectors = principal_axes(*descending_eigh(rows.T @ rows), None)
         return principal_axes(values, rows @ (vectors / np.sqrt(values)), None)
 
@@ -126,7 +129,7 @@ class Similarity:
         self, start: Array, count: int, kept: Array | float, tolerance: float = 1e-12
     ) -> tuple[Array, Array]:
         """Iterate on items x items matrices, where a product takes one pass instead of two."""
-        factors = self._factors * kept
+        factors = self.factors * kept
 
         def multiply(rows: Array) -> tuple[Array, Array]:
             inner, sums = self.storage.round_trip(rows.reshape(-1, *start.shape[1:]), factors**2)

@@ -15,7 +15,7 @@ from pydistatis.core.linalg import Array
 # A task takes float64 cells and those tables' part of each per-table array; see `Kernel`.
 Task: TypeAlias = Callable[..., tuple[Array | None, Array | None]]
 
-_SMALLEST_BLOCK, _CACHE_BLOCK = 2**15, 2**20
+_SMALLEST_BLOCK, _CACHE_BLOCK, _LARGEST_BLOCK = 2**15, 2**20, 2**23
 _RESIDENT_BYTES = 2**28
 
 
@@ -63,17 +63,16 @@ class Source(ABC):
             advance(tables.stop - tables.start)
             return total
 
+        # A block should outweigh the operands that are read with it.
+        cells = min(max(_CACHE_BLOCK, 6 * operands * n * n), self.largest_block(copies))
         with progress("Passing over the tables", count) as advance:
-            return results, threaded_sum(work, slices(count, self._block_length(operands, copies)))
+            return results, threaded_sum(work, slices(count, cells // (n * n)))
 
-    def _block_length(self, operands: int, copies: bool) -> int:
+    def largest_block(self, copies: bool) -> int:
+        """Return the most cells that a block may have, to stay a small share of the input."""
         count, n, _ = self.shape
-        # A block should outweigh the operands that are read with it, yet stay a small share
-        # of the input when it has to be copied.
-        wanted = max(_CACHE_BLOCK, 6 * operands * n * n)
         share = 3 if self.is_direct and not copies else 16 * 8 // min(self.dtype.itemsize, 8)
-        allowed = max(count * n * n // (share * thread_count()), _SMALLEST_BLOCK)
-        return min(wanted, allowed) // (n * n)
+        return min(max(count * n * n // (share * thread_count()), _SMALLEST_BLOCK), _LARGEST_BLOCK)
 
 
 class ArraySource(Source):

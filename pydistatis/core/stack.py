@@ -77,6 +77,14 @@ class Stack(Storage):
             _prepare(self.recipe, self.source.read(slice(None)), self._guard, None).cells
         )
 
+    def offsets(self) -> Array:
+        """Return what double centring takes from each row and column of each stored table."""
+        if self._guard is None:
+            return _offsets(
+                _prepare(self.recipe, self.source.read(slice(None)), None, self._shrink)
+            )[0]
+        return self.sweep(_offsets, (self.n_items,), None)[0]
+
     def large_gram(self) -> Array:
         count, n = self.n_tables, self.n_items
         if not self.has_panels:
@@ -84,7 +92,7 @@ class Stack(Storage):
             return np.concatenate([self.inner(self.take(group)) for group in groups], axis=1)
 
         # This pass also proves that the tables are unchanged, which a panel alone cannot.
-        offsets = self.sweep(_offsets, (n,), None)[0]
+        offsets = self.offsets()
         if self.center and count <= n * n / 4:
             # What centring removes is orthogonal to what it leaves, so it can go afterwards,
             # unless a large constant part would cancel too many digits.
@@ -143,6 +151,6 @@ def _rescale(recipe: Recipe, cells: Array, shrink: Array | None) -> Array:
     return np.square(cells) if recipe.square else cells
 
 
-def _offsets(block: Block, _: None) -> tuple[Array, None]:
+def _offsets(block: Block, _: None = None) -> tuple[Array, None]:
     assert isinstance(block, DenseBlock)
     return row_offsets(block.cells) if block.center else np.zeros(block.cells.shape[:2]), None

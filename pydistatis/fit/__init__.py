@@ -1,6 +1,35 @@
-"""The DISTATIS fit and its labelled results."""
+"""The DISTATIS fit, its labelled results, and what can be projected on it."""
 
 from pydistatis.fit._distatis import distatis
 from pydistatis.fit._result import DistatisResult
+from pydistatis.fit._single_table import (
+    ScalingResult,
+    chi2_distances,
+    classical_scaling,
+    rv_coefficient,
+)
+from pydistatis.fit._supplementary_items import ProjectedItems, project_items
+from pydistatis.fit._supplementary_tables import (
+    GroupScores,
+    ProjectedTables,
+    by_group,
+    project_tables,
+)
+from pydistatis.fit._vocabulary import count_words, project_words
 
-__all__ = ["DistatisResult", "distatis"]
+__all__ = [
+    "DistatisResult",
+    "GroupScores",
+    "ProjectedItems",
+    "ProjectedTables",
+    "ScalingResult",
+    "by_group",
+    "chi2_distances",
+    "classical_scaling",
+    "count_words",
+    "distatis",
+    "project_items",
+    "project_tables",
+    "project_words",
+    "rv_coefficient",
+]

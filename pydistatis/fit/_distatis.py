@@ -8,7 +8,6 @@ import pandas as pd
 from pydistatis._errors import listing, warn
 from pydistatis._options import NORMALIZATIONS, SIMILARITIES, one_of, whole_number
 from pydistatis._threads import serial_blas
-from pydistatis.core.similarity import Similarity
 from pydistatis.core.solve import solve
 from pydistatis.fit._result import DistatisResult
 from pydistatis.tables import Tables
@@ -73,9 +72,7 @@ def distatis(
         groups = pd.Series(labels[codes], index=tables.names, name="group")
 
     with serial_blas() if tables.n_tables * tables.n_items**2 > 2**15 else nullcontext():
-        solution = solve(
-            Similarity(tables._storage, normalization, similarity), n_components, codes
-        )
+        solution = solve(tables._similarity(normalization, similarity), n_components, codes)
 
     if not solution.weights.all():
         if (flat := solution.similarity.sizes == 0).any():

@@ -1,10 +1,12 @@
 """Putting labels on result arrays. Callers get copies, so they cannot change a result."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pydistatis._errors import InputError
 from pydistatis.core.linalg import Array
 
 
@@ -12,6 +14,20 @@ from pydistatis.core.linalg import Array
 def components(count: int) -> pd.Index:
     """Return the labels dim1, dim2..."""
     return pd.Index([f"dim{axis + 1}" for axis in range(count)], name="component")
+
+
+def axis_positions(axes: Any, available: int) -> list[int]:
+    """Return the columns of two axes that the user counts from 1."""
+    if (
+        np.shape(axes) != (2,)
+        or axes[0] == axes[1]
+        or not set(axes) <= set(range(1, available + 1))
+    ):
+        raise InputError(
+            f"axes must be two different numbers from 1 to {available}, the number of axes kept; "
+            f"got {axes!r}."
+        )
+    return [int(axis) - 1 for axis in axes]
 
 
 def by_component(values: Array, rows: pd.Index) -> pd.DataFrame:

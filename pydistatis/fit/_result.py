@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pydistatis._options import whole_number
+from pydistatis._options import require_memory, whole_number
+from pydistatis.core.diagnostics import chance_rv, disagreement
 from pydistatis.core.linalg import Array, descending_eigh, ratio, round_off, squared_distances
 from pydistatis.core.solve import Solution
 from pydistatis.fit import _summary
@@ -115,6 +116,26 @@ class DistatisResult:
         explained = values / (similarity.lengths @ similarity.lengths)
         return self._table_scores(values, vectors), by_axis(explained, "explained")
 
+    @property
+    def rv_chance(self) -> pd.DataFrame:
+        """The mean of each pair's RV coefficient when one table's items are shuffled."""
+        count = self.tables.n_tables
+        require_memory(8 * count**2, f"The {count:,} x {count:,} matrix of chance levels")
+        return self._square("chance", chance_rv(self._solution.similarity), self.tables.names)
+
+    @property
+    def rv_with_compromise(self) -> pd.Series:
+        """Each table's RV coefficient with the compromise. Low values show who disagrees."""
+        return self._by_table(self._disagreement[0], "rv")
+
+    @property
+    def residuals(self) -> pd.DataFrame:
+        """Tables x items: the share of a table that the compromise leaves unexplained, by item.
+
+        A row sums to one minus the square of `rv_with_compromise`.
+        """
+        return pd.DataFrame(self._disagreement[1], self.tables.names, self.tables.items, copy=True)
+
     # The compromise
 
     @property
@@ -172,8 +193,20 @@ class DistatisResult:
 
     @property
     def partial_scores(self) -> pd.DataFrame:
-        """Where each table puts each item. Their weighted mean is `scores`."""
-        return stacked(self._solution.partial_scores, self.tables.names, self.tables.items)
+        """Where each table puts each item. Their weighted mean is `scores`.
+
+        They are NaN for the items that an incomplete table did not see.
+        """
+        return stacked(self._partial_scores, self.tables.names, self.tables.items)
+
+    @property
+    def _partial_scores(self) -> Array:
+        gaps, scores = self.tables._gaps, self._solution.partial_scores
+        return scores if gaps is None else np.where(gaps.seen[:, :, None], scores, np.nan)
+
+    @cached_property
+    def _disagreement(self) -> tuple[Array, Array]:
+        return disagreement(self._solution.similarity, self._solution.compromise)
 
     @cached_property
     def _spectrum(self) -> Array:

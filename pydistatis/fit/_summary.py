@@ -24,6 +24,8 @@ def _facts(fit: "DistatisResult") -> dict[str, str]:
     }
     if fit.groups is not None:
         facts["Options"] += f", {fit.groups.nunique()} groups of equal weight"
+    if fit.tables.missing is not None:
+        facts["Missing"] = str(fit.tables.missing)
     if not weights.all():
         facts["No weight"] = listing(weights.index[weights == 0])
     if fit.negative_share >= 0.0005:

@@ -41,9 +41,7 @@ def choose_labels(given: Any, found: pd.Index | None, count: int, what: str) -> 
 
 def own_labels(axis: pd.Index, what: str) -> pd.Index | None:
     """Return a pandas axis as labels, or None if it only counts 0, 1, 2..."""
-    if isinstance(axis, pd.RangeIndex) and (axis.start, axis.step) == (0, 1):
-        return None
-    return as_labels(axis, what)
+    return None if _only_counts(axis) else as_labels(axis, what)
 
 
 def named_members(x: Any) -> tuple[pd.Index | None, list[Any]]:
@@ -106,3 +104,23 @@ def group_codes(groups: Any, names: pd.Index, option: str = "groups") -> tuple[A
     if codes.min() < 0:
         raise InputError(f"{option} has no entry for table {listing(names[codes < 0])}.")
     return codes, labels
+
+
+def matching_order(wanted: pd.Index, given: pd.Index, what: str) -> np.ndarray:
+    """Return where each wanted label stands among those given. Unlabelled data go by position."""
+    if len(given) == len(wanted) and (
+        given.equals(wanted) or (_only_counts(given) and set(wanted) != set(given))
+    ):
+        return np.arange(len(wanted))
+    if _only_counts(given) and len(given) != len(wanted):
+        raise InputError(f"{what} have {len(given)} entries where {len(wanted)} are needed.")
+    order = as_labels(given, what).get_indexer(as_labels(wanted, what))
+    if order.min() < 0:
+        raise InputError(f"{what} lack {listing(wanted[order < 0])}; they have {listing(given)}.")
+    if len(given) > len(wanted):
+        raise InputError(f"{what} have {listing(given.delete(order))}, unknown to the analysis.")
+    return order
+
+
+def _only_counts(axis: pd.Index) -> bool:
+    return isinstance(axis, pd.RangeIndex) and (axis.start, axis.step) == (0, 1)

@@ -1,22 +1,36 @@
 """The `Tables` class and its constructors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError
-from pydistatis._options import one_of, require_memory
+from pydistatis._options import NORMALIZATIONS, one_of, require_memory, whole_number
+from pydistatis.core.completion import Gaps, complete
 from pydistatis.core.factors import Factors
+from pydistatis.core.incomplete import IncompleteSimilarity
 from pydistatis.core.inspection import inspect
 from pydistatis.core.linalg import EPS, Array, squared_distances
+from pydistatis.core.similarity import Similarity
+from pydistatis.core.sources import ArraySource
 from pydistatis.core.stack import Recipe, Stack
 from pydistatis.core.storage import Storage
-from pydistatis.tables import _variables
 from pydistatis.tables._checks import check_cells
 from pydistatis.tables._matrices import gather
+from pydistatis.tables._missing import Missing, check_design, mirror
+from pydistatis.tables._variables import (
+    Variables,
+    centred,
+    distance_cube,
+    from_blocks,
+    from_ranks,
+    from_sorts,
+    panel_frame,
+    split_napping,
+)
 
+_DISTANCES = Recipe(center=True, factor=-0.5)
 _NOUNS = {
     "distances": "distance table",
     "covariances": "covariance table",
@@ -30,7 +44,8 @@ _NOUNS = {
 class Tables:
     """Checked and labelled tables that describe one set of items.
 
-    Build them with one of the five ``from_*`` constructors, or with `pydistatis.read`.
+    Build them with a ``from_*`` constructor, or with `pydistatis.read`. All take missing cells
+    (NaN or None), and labelled tables may have different items.
 
     Attributes
     ----------
@@ -58,7 +73,9 @@ class Tables:
     options: dict[str, Any]
     _storage: Storage
     _frame: pd.DataFrame | None = None
-    missing: Any = None
+    _variables: Variables | None = None
+    _gaps: Gaps | None = None
+    missing: Missing | None = None
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -101,7 +118,7 @@ class Tables:
         >>> pds.Tables.from_distances({"a": [3, 4, 5], "b": [2, 4, 4]}, square=True)
         Tables: 2 distance tables of 3 items (squared first)
         """
-        recipe = Recipe(symmetrize, square, center=True, factor=-0.5)
+        recipe = _DISTANCES._replace(symmetrize=symmetrize, square=square)
         options = {"square": square, "symmetrize": symmetrize}
         return cls._from_matrices("distances", options, recipe, x, table_axis, items, names)
 
@@ -163,10 +180,8 @@ class Tables:
         Tables: 2 sorts of 3 items (0/1 distances)
         """
         options = {"metric": one_of("metric", metric, ("binary", "chi2"))}
-        frame = _variables.panel_frame(frame)
-        return cls._from_variables(
-            "sorting", options, _variables.from_sorts(frame, **options), frame
-        )
+        frame = panel_frame(frame)
+        return cls._from_variables("sorting", options, from_sorts(frame, **options), frame)
 
     @classmethod
     def from_ranks(cls, frame: Any) -> Self:
@@ -186,8 +201,8 @@ class Tables:
         >>> pds.Tables.from_ranks({"Ann": [1, 2, 3], "Bo": [1, 3, 2]})
         Tables: 2 rankings of 3 items (squared differences)
         """
-        frame = _variables.panel_frame(frame)
-        return cls._from_variables("ranks", {}, _variables.from_ranks(frame), frame)
+        frame = panel_frame(frame)
+        return cls._from_variables("ranks", {}, from_ranks(frame), frame)
 
     @classmethod
     def from_blocks(cls, blocks: Any, scale: bool = False) -> Self:
@@ -211,7 +226,48 @@ class Tables:
         >>> pds.Tables.from_blocks({"Ann": [[0, 0], [5, 1], [9, 9]], "Bo": [[1], [2], [7]]})
         Tables: 2 blocks of 3 items (variables centred)
         """
-        return cls._from_variables("blocks", {"scale": scale}, _variables.from_blocks(blocks))
+        return cls._from_variables("blocks", {"scale": scale}, from_blocks(blocks))
+
+    @classmethod
+    def from_napping(
+        cls,
+        data: Any,
+        shape: str = "flat",
+        *,
+        n_variables: int = 2,
+        n_assessors: int | None = None,
+        scale: bool = False,
+    ) -> Self:
+        """Take all assessors' coordinates from one table, and pass them to `from_blocks`.
+
+        Parameters
+        ----------
+        data : DataFrame or array
+        shape : {"flat", "long"}
+            Assessors side by side (X1, Y1, X2, Y2...), or one below another. Long data has an
+            (assessor, item) index, or comes with `n_assessors`.
+        n_variables : int
+            The columns of each assessor in flat data.
+        n_assessors : int, optional
+        scale : bool
+
+        Returns
+        -------
+        Tables
+
+        Examples
+        --------
+        >>> import pydistatis as pds
+        >>> pds.Tables.from_napping([[0, 0, 1, 2], [5, 1, 2, 2], [9, 9, 7, 8]]).names.tolist()
+        ['J1', 'J2']
+        """
+        blocks = split_napping(
+            data,
+            one_of("shape", shape, ("flat", "long")),
+            whole_number("n_variables", n_variables),
+            None if n_assessors is None else whole_number("n_assessors", n_assessors),
+        )
+        return cls.from_blocks(blocks, scale)
 
     @classmethod
     def _from_matrices(
@@ -222,7 +278,10 @@ class Tables:
         if found.is_suspect:
             check_cells(source, found, items, names, recipe.symmetrize)
             if found.missing.any():
-                raise InputError("missing")
+                size = len(names) * len(items) ** 2
+                require_memory(40 * size, "Incomplete tables are held in memory, and this study")
+                cells = np.array(source.read(slice(None)))
+                return cls._from_incomplete(items, names, kind, options, cells, recipe)
         # Averaging away single-precision asymmetry makes every route through the fit agree.
         recipe = Recipe(found.is_suspect and bool(found.asymmetry.max() > 64 * EPS), *recipe[1:])
         return cls(items, names, kind, options, Stack(source, recipe, found))
@@ -232,14 +291,51 @@ class Tables:
         cls,
         kind: str,
         options: dict[str, Any],
-        variables: _variables.Variables,
+        variables: Variables,
         frame: pd.DataFrame | None = None,
     ) -> Self:
-        rows, widths, items, names = variables
-        rows = _variables.centred(rows, options.get("scale", False))
+        rows, widths, items, names, _ = variables
+        rows = centred(rows, options.get("scale", False))
         if np.isnan(rows).any():
-            raise InputError("missing")
-        return cls(items, names, kind, options, Factors(rows, widths), frame)
+            cells = distance_cube(rows, widths)
+            cells = np.abs(cells.round()) if options.get("metric") == "binary" else cells
+            tables = cls._from_incomplete(items, names, kind, options, cells, _DISTANCES)
+            return replace(tables, _frame=frame)
+        kept = None if kind == "sorting" else variables
+        return cls(items, names, kind, options, Factors(rows, widths), frame, kept)
+
+    @classmethod
+    def _from_incomplete(
+        cls,
+        items: pd.Index,
+        names: pd.Index,
+        kind: str,
+        options: dict[str, Any],
+        cells: Array,
+        recipe: Recipe,
+    ) -> Self:
+        is_distance = kind != "covariances"
+        observed = mirror(cells, is_distance)
+        if kind in ("distances", "covariances"):
+            cells = (cells + cells.mT) / 2
+            if recipe.square:
+                cells *= cells
+        gaps = missing = None
+        # A triangle, or distances without their diagonal, lack nothing.
+        if not observed.all():
+            missing = check_design(observed, items, names)
+            gaps = complete(cells, observed, is_distance, recipe.center)
+        source = ArraySource(cells)
+        found = inspect(source, zero_diagonal=False)
+        check_cells(source, found, items, names, symmetrize=True)
+        stack = Stack(source, recipe._replace(symmetrize=False, square=False), found)
+        return cls(items, names, kind, options, stack, _gaps=gaps, missing=missing)
+
+    def _similarity(self, normalization: str, kind: str = "rv") -> Similarity:
+        if self._gaps is None:
+            return Similarity(self._storage, normalization, kind)
+        assert isinstance(self._storage, Stack)
+        return IncompleteSimilarity(self._storage, normalization, kind, self._gaps)
 
     @property
     def n_items(self) -> int:
@@ -262,6 +358,7 @@ class Tables:
         Returns
         -------
         numpy.ndarray of shape (tables, items, items)
+            With NaN in missing cells.
 
         Examples
         --------
@@ -274,9 +371,32 @@ class Tables:
         storage = self._storage
         require_memory(16 * self.n_tables * self.n_items**2, "The whole cube of tables")
         if isinstance(storage, Stack):
-            return storage.cells()
+            cube = storage.cells()
+            return cube if self._gaps is None else np.where(self._gaps.observed, cube, np.nan)
         cube = squared_distances(storage.take(slice(None))) * storage.scales[:, None, None] ** 2
         return np.abs(cube.round()) if self.options.get("metric") == "binary" else cube
+
+    def cross_products(self, normalization: str = "none") -> Array:
+        """Return the tables as centred cross-products, with any missing cells filled in.
+
+        Parameters
+        ----------
+        normalization : {"none", "mfa", "sumpca", "nuclear"}
+
+        Returns
+        -------
+        numpy.ndarray of shape (tables, items, items)
+
+        Examples
+        --------
+        >>> import pydistatis as pds
+        >>> pds.Tables.from_distances([[0, 4], [4, 0]]).cross_products()
+        array([[[ 1., -1.],
+                [-1.,  1.]]])
+        """
+        similarity = self._similarity(one_of("normalization", normalization, NORMALIZATIONS))
+        require_memory(16 * self.n_tables * self.n_items**2, "The whole cube of tables")
+        return self._storage.take(slice(None)) * similarity.coefficients[:, None, None]
 
     def describe(self) -> str:
         """Say in one line what the tables are, and what was done to them.

@@ -28,6 +28,8 @@ class Variables(NamedTuple):
     widths: Array
     items: pd.Index
     names: pd.Index
+    # Each block's column labels, where it has any.
+    columns: tuple[pd.Index | None, ...] = ()
 
 
 def panel_frame(frame: Any) -> pd.DataFrame:
@@ -80,8 +82,8 @@ def from_ranks(frame: pd.DataFrame) -> Variables:
     return _checked(Variables(rows, np.ones(len(rows), int), frame.index, frame.columns))
 
 
-def from_blocks(blocks: Any) -> Variables:
-    """Make one row for each variable of each block, with the blocks aligned by item."""
+def block_members(blocks: Any) -> tuple[pd.Index | None, list[Any]]:
+    """Split blocks into their names, if any, and one items x variables table each."""
     if isinstance(blocks, pd.DataFrame) and blocks.columns.nlevels > 1:
         first = blocks.columns.get_level_values(0)
         blocks = {name: blocks.loc[:, first == name] for name in first.unique()}
@@ -90,10 +92,15 @@ def from_blocks(blocks: Any) -> Variables:
             "Expected a dict or list with one items x variables table for each assessor, or a "
             "DataFrame with (assessor, variable) columns. For one block, pass [block]."
         )
-    found, members = named_members(blocks)
+    return named_members(blocks)
+
+
+def from_blocks(blocks: Any) -> Variables:
+    """Make one row for each variable of each block, with the blocks aligned by item."""
+    found, members = block_members(blocks)
     names = choose_labels(None, found, len(members), "table")
     check_size(len(members), 2)
-    labels, arrays = zip(*map(_block, members, names), strict=True)
+    labels, arrays = zip(*map(block_values, members, names), strict=True)
     found = all_items(labels, [len(array) for array in arrays], names)
     items = choose_labels(None, found, len(arrays[0]), "item")
     check_size(len(members), len(items))
@@ -104,10 +111,12 @@ def from_blocks(blocks: Any) -> Variables:
     for own, array, end in zip(labels, arrays, np.cumsum(widths), strict=True):
         places = None if found is None else positions(items, own)
         rows[end - array.shape[1] : end, slice(None) if places is None else places] = array.T
-    return _checked(Variables(rows, widths, items, names))
+    columns = tuple(getattr(member, "columns", None) for member in members)
+    return _checked(Variables(rows, widths, items, names, columns))
 
 
-def _block(member: Any, name: Any) -> tuple[pd.Index | None, Array]:
+def block_values(member: Any, name: Any) -> tuple[pd.Index | None, Array]:
+    """Return one block's item labels, if any, and its items x variables array."""
     if hasattr(member, "dims") and member.ndim <= 2:
         member = member.to_pandas()
     values = as_numbers(member, f"Table {quote(name)}")
@@ -123,7 +132,7 @@ def _block(member: Any, name: Any) -> tuple[pd.Index | None, Array]:
 
 def _checked(variables: Variables) -> Variables:
     """Refuse infinite cells, and drop the variables that have no value at all."""
-    rows, widths, items, names = variables
+    rows, widths, items, names, _ = variables
     if np.isfinite(rows).all():
         return variables
     table = np.repeat(np.arange(len(widths)), widths)
@@ -154,3 +163,43 @@ def centred(rows: Array, scale: bool = False) -> Array:
         # Scaled by the mean square, so that a variable with gaps is not stretched.
         rows = ratio(rows, np.sqrt(rows.shape[1] * np.nanmean(rows**2, axis=1, keepdims=True)))
     return rows
+
+
+def distance_cube(rows: Array, widths: Array) -> Array:
+    """Return each table's squared distances, scaled up from the variables that both items have."""
+    n = rows.shape[1]
+    require_memory(40 * len(widths) * n * n, f"An incomplete study of {n:,} items")
+    cube = np.full((len(widths), n, n), np.nan)
+    present, values = ~np.isnan(rows), np.nan_to_num(rows)
+    for table, end, width in zip(cube, np.cumsum(widths), widths, strict=True):
+        seen = np.flatnonzero(present[end - width : end].any(axis=0))
+        mask, own = present[end - width : end, seen] * 1.0, values[end - width : end, seen]
+        halves = (own**2).T @ mask - own.T @ own
+        shared = mask.T @ mask
+        table[seen[:, None], seen] = (halves + halves.T) * width / np.where(shared, shared, np.nan)
+    return cube
+
+
+def split_napping(data: Any, shape: str, n_variables: int, n_assessors: int | None) -> Any:
+    """Cut a flat or long table of coordinates into one block for each assessor."""
+    frame = pd.DataFrame(data)
+    if shape == "flat":
+        if frame.shape[1] % n_variables:
+            raise InputError(
+                f"The {frame.shape[1]} columns do not divide into blocks of {n_variables}."
+            )
+        if frame.columns.nlevels > 1:
+            return frame
+        starts = range(0, frame.shape[1], n_variables)
+        return {f"J{k + 1}": frame.iloc[:, i : i + n_variables] for k, i in enumerate(starts)}
+    if frame.index.nlevels == 2:
+        return {name: rows.droplevel(0) for name, rows in frame.groupby(level=0, sort=False)}
+    if n_assessors is None or len(frame) % n_assessors:
+        raise InputError(
+            f"Long data needs an (assessor, item) index, or an n_assessors that divides its "
+            f"{len(frame)} rows; got {n_assessors}."
+        )
+    n = len(frame) // n_assessors
+    # Labels that repeat name the items; labels that do not only number the rows.
+    source = frame if frame.index.has_duplicates else frame.to_numpy()
+    return {f"J{k + 1}": source[k * n : (k + 1) * n] for k in range(n_assessors)}

@@ -1,0 +1,158 @@
+"""Placing tables that took no part in a fit, and groups of those that did."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pydistatis._errors import InputError, listing
+from pydistatis._threads import slices
+from pydistatis.core.linalg import Array, ratio
+from pydistatis.fit._frames import by_component, stacked
+from pydistatis.fit._result import DistatisResult
+from pydistatis.tables import Tables
+from pydistatis.tables._labels import group_codes, matching_order
+
+
+@dataclass(frozen=True, eq=False)
+class ProjectedTables:
+    """What `project_tables` found.
+
+    Attributes
+    ----------
+    partial_scores : pandas.DataFrame
+        Where each new table puts each item on the map, indexed by (table, item).
+    rv_with_compromise : pandas.Series
+
+    Examples
+    --------
+    >>> import pydistatis as pds
+    >>> fit = pds.distatis(pds.datasets.load_beers())
+    >>> pds.project_tables(fit, {"new": [1, 2, 2, 1, 1, 3, 1, 3]}).rv.shape
+    (1, 10)
+    """
+
+    partial_scores: pd.DataFrame
+    rv_with_compromise: pd.Series
+    _fit: DistatisResult
+    _similarities: Array
+
+    @property
+    def rv(self) -> pd.DataFrame:
+        """New x active tables, in the measure of ``fit.rv``."""
+        fit = self._fit
+        if fit.tables.missing is not None:
+            raise InputError("New tables cannot be compared one by one with incomplete tables.")
+        return pd.DataFrame(self._similarities, self.rv_with_compromise.index, fit.tables.names)
+
+    @property
+    def table_scores(self) -> pd.DataFrame:
+        """The new tables' places on the table map."""
+        rv, similarity = self.rv, self._fit._solution.similarity
+        values, vectors = similarity.spectrum
+        return by_component(rv.to_numpy() @ vectors / np.sqrt(values) / similarity.unit, rv.index)
+
+
+def project_tables(fit: DistatisResult, tables: Any) -> ProjectedTables:
+    """Place supplementary tables on a fit's maps, without changing them.
+
+    Parameters
+    ----------
+    fit : DistatisResult
+    tables : Tables, or data of the same kind as the fit's
+        Complete tables of the fit's items. They are normalised as the fit's tables were.
+
+    Returns
+    -------
+    ProjectedTables
+
+    Examples
+    --------
+    >>> import pydistatis as pds
+    >>> fit = pds.distatis(pds.datasets.load_beers())
+    >>> new = pds.project_tables(fit, {"new": [1, 2, 2, 1, 1, 3, 1, 3]})
+    >>> new.rv_with_compromise.round(2).to_dict()
+    {'new': 0.75}
+    """
+    if not isinstance(tables, Tables):
+        tables = getattr(Tables, f"from_{fit.tables.kind}")(tables, **fit.tables.options)
+    if tables.missing is not None:
+        raise InputError(f"Supplementary tables must be complete, but {tables.missing}.")
+    order = matching_order(fit.tables.items, tables.items, "The supplementary tables")
+    active, new = fit._solution.similarity, tables._similarity(fit.normalization, fit.similarity)
+    if (unusable := ~new.usable & (new.sizes > 0)).any():
+        raise InputError(f"Table {listing(tables.names[unusable])} has no positive variance.")
+
+    back = np.argsort(order)
+    partial = new.storage.times(fit._solution.projection[back], new.coefficients)[:, order]
+    compromise = fit._solution.compromise[np.ix_(back, back)] / fit._solution.eigenvalues[0]
+    cosines = ratio(new.storage.inner(compromise[None])[:, 0], new.sizes)
+    inner = np.concatenate(
+        [
+            active.storage.inner(new.storage.take(part)[:, order[:, None], order]).T
+            for part in slices(tables.n_tables, 2**22 // tables.n_items**2)
+        ]
+    )
+    return ProjectedTables(
+        stacked(partial, tables.names, fit.tables.items),
+        pd.Series(cosines / np.linalg.norm(compromise), tables.names, name="rv"),
+        fit,
+        inner * np.outer(new.factors * new.unit, active.factors * active.unit),
+    )
+
+
+class GroupScores(NamedTuple):
+    """What `by_group` found.
+
+    Attributes
+    ----------
+    weights : pandas.Series
+        Each group's total weight.
+    partial_scores : pandas.DataFrame
+        The weighted mean of its tables' partial scores, indexed by (group, item).
+
+    Examples
+    --------
+    >>> import pydistatis as pds
+    >>> weights, scores = pds.by_group(pds.distatis(pds.datasets.load_faces()), list("aabb"))
+    >>> scores.shape
+    (12, 3)
+    """
+
+    weights: pd.Series
+    partial_scores: pd.DataFrame
+
+
+def by_group(fit: DistatisResult, groups: Any = None) -> GroupScores:
+    """Sum up the weights and partial scores by group of tables.
+
+    Parameters
+    ----------
+    fit : DistatisResult
+    groups : sequence, dict or Series, optional
+        Each table's group; by default the fit's own groups.
+
+    Returns
+    -------
+    GroupScores
+        Scores are NaN where no table of the group with any weight saw the item.
+
+    Examples
+    --------
+    >>> import pydistatis as pds
+    >>> fit = pds.distatis(pds.datasets.load_beers())
+    >>> pds.by_group(fit, pds.datasets.load_beer_assessors()).weights.round(2).to_dict()
+    {'f': 0.38, 'm': 0.62}
+    """
+    codes, labels = group_codes(fit.groups if groups is None else groups, fit.tables.names)
+    labels = labels.set_names("group")
+    members = (codes == np.arange(len(labels))[:, None]) * fit._solution.weights
+    partial = fit._partial_scores
+    totals = members @ ~np.isnan(partial[:, :, 0])
+    means = np.tensordot(members, np.nan_to_num(partial), 1)
+    means /= np.where(totals > 0, totals, np.nan)[:, :, None]
+    return GroupScores(
+        pd.Series(members.sum(axis=1), labels, name="weight"),
+        stacked(means, labels, fit.tables.items),
+    )

@@ -1,0 +1,15 @@
+"""How far a fit can be trusted: bootstraps and permutation tests."""
+
+from pydistatis.inference._bootstrap import bootstrap
+from pydistatis.inference._consensus import ConsensusResult, consensus_test
+from pydistatis.inference._pairwise import PairwiseResult, pairwise_test
+from pydistatis.inference._regions import BootstrapResult
+
+__all__ = [
+    "BootstrapResult",
+    "ConsensusResult",
+    "PairwiseResult",
+    "bootstrap",
+    "consensus_test",
+    "pairwise_test",
+]

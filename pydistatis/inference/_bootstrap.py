@@ -1,0 +1,156 @@
+"""The three bootstraps. A replicate is a vector of counts, so no table is ever copied."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pydistatis._errors import InputError
+from pydistatis._options import one_of, require_memory, whole_number
+from pydistatis._progress import progress
+from pydistatis._threads import serial_blas, slices, thread_count, threaded_sum
+from pydistatis.core.linalg import Array, descending_eigh, ratio
+from pydistatis.core.solve import balance_groups
+from pydistatis.fit import DistatisResult
+from pydistatis.inference._refit import CompleteRefit, IncompleteRefit
+from pydistatis.inference._regions import BootstrapResult
+from pydistatis.inference._resampling import check_fit, generator, independent_units, is_r_stream
+
+_BATCH_CELLS = 2**22
+
+
+def bootstrap(
+    fit: DistatisResult,
+    n_resamples: int = 1000,
+    method: str = "total",
+    rng: Any = None,
+    *,
+    clusters: Any = None,
+) -> BootstrapResult:
+    """Resample the tables, to see how far each item's place on the map could move.
+
+    Parameters
+    ----------
+    fit : DistatisResult
+        If it has groups, each group is resampled on its own. Tables of weight 0 are left out.
+    n_resamples : int
+    method : {"total", "compromise", "partial"}
+        "total" refits every replicate, and rotates its kept axes onto the fit's. The other two
+        reproduce DistatisR's ``BootFromCompromise`` and ``BootFactorScores``; their ellipses
+        are too small.
+    rng : None, int, numpy.random.Generator or RRandom
+        ``RRandom(s)`` draws the tables that DistatisR draws after ``set.seed(s)``.
+    clusters : sequence, dict or Series, optional
+        The person that each table belongs to. One person's tables are drawn together.
+
+    Returns
+    -------
+    BootstrapResult
+
+    References
+    ----------
+    Cadoret & Husson (2013) introduced the truncated total bootstrap.
+
+    Examples
+    --------
+    >>> import pydistatis as pds
+    >>> boot = pds.bootstrap(pds.distatis(pds.datasets.load_beers()), 200, rng=0)
+    >>> boot.scores.shape
+    (200, 8, 3)
+    """
+    check_fit(fit)
+    n_resamples = whole_number("n_resamples", n_resamples)
+    method = one_of("method", method, ("total", "compromise", "partial"))
+    solution, (count, n, axes) = fit._solution, fit._solution.partial_scores.shape
+    require_memory(8 * n_resamples * n * axes, f"Keeping {n_resamples:,} replicates")
+    kept = solution.weights > 0
+    units = independent_units(fit, clusters, kept, least=2)
+    groups = None if fit.groups is None else fit.groups.factorize()[0]
+    strata = _strata(units, None if groups is None else groups[kept])
+    draw = _drawer(rng, strata)
+    if fit.tables.missing is not None and method != "total":
+        raise InputError(
+            f'The "{method}" bootstrap needs every table\'s partial score for every item. '
+            'With missing data, use method="total".'
+        )
+    refit = (CompleteRefit if fit.tables.missing is None else IncompleteRefit)(fit, method)
+    scores = np.empty((n_resamples, n, axes))
+
+    def replicate(counts: Array, out: Array) -> None:
+        weights = (
+            counts / counts.sum(axis=1, keepdims=True)
+            if method == "partial"
+            else refit.weights(counts)
+        )
+        if groups is not None:
+            weights = balance_groups(weights, groups)
+        if method == "total":
+            out[:] = _rotated_maps(refit.compromises(weights, counts), solution.scores)
+        else:
+            np.matmul(
+                weights, solution.partial_scores.reshape(count, -1), out=out.reshape(len(out), -1)
+            )
+
+    # Passes over the tables are threaded already; otherwise the replicates are shared out.
+    cells = count + (n * n if method == "total" or not refit.is_in_memory else 0)
+    with serial_blas(), progress("Bootstrap", n_resamples) as advance:
+        for batch in slices(n_resamples, _BATCH_CELLS // cells):
+            counts, out = draw(batch.stop - batch.start), scores[batch]
+            if clusters is not None or not kept.all():
+                counts, drawn = np.zeros((len(out), count)), counts
+                counts[:, kept] = drawn[:, units]
+            shared = refit.is_in_memory and method != "partial" and counts.size + out.size > 2**14
+            threaded_sum(
+                lambda part: replicate(counts[part], out[part]),  # noqa: B023
+                slices(len(out), -(-len(out) // thread_count()) if shared else len(out)),
+            )
+            advance(len(out))
+    scores.flags.writeable = False
+    return BootstrapResult(
+        fit, method, scores, len(strata), len(strata) - len(set(strata.tolist()))
+    )
+
+
+def _strata(units: Array, groups: Array | None) -> Array:
+    """Return each unit's stratum. Units that span groups, as in repeated measures, share one."""
+    strata = np.zeros(units.max() + 1, int)
+    if groups is not None:
+        strata[units] = groups
+        strata *= (strata[units] == groups).all()
+        if np.bincount(strata).max() < 2:
+            raise InputError(
+                "Every group has one table or cluster, so there is nothing to resample."
+            )
+    return strata
+
+
+def _drawer(rng: Any, strata: Array) -> Callable[[int], Array]:
+    """Return a function that gives, for some replicates, how often each unit is drawn."""
+    stream = rng if is_r_stream(rng) else generator(rng)
+
+    def tally(size: int, n_replicates: int) -> Array:
+        if is_r_stream(stream):
+            drawn = stream.sample(size, size * n_replicates, replace=True).reshape(-1, size) - 1
+        else:
+            drawn = stream.integers(size, size=(n_replicates, size))
+        drawn += np.arange(0, drawn.size, size)[:, None]
+        return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(-1, size).astype(float)
+
+    def draw(n_replicates: int) -> Array:
+        if not strata.any():
+            return tally(len(strata), n_replicates)
+        counts = np.empty((n_replicates, len(strata)))
+        for stratum in np.unique(strata):
+            counts[:, strata == stratum] = tally(int((strata == stratum).sum()), n_replicates)
+        return counts
+
+    return draw
+
+
+def _rotated_maps(compromises: Array, target: Array) -> Array:
+    """Map each compromise, and turn its first axes onto the target (orthogonal Procrustes)."""
+    axes = target.shape[1]
+    values, vectors = descending_eigh(compromises, axes)
+    maps = vectors[:, :, :axes] * np.sqrt(np.maximum(values[:, None, :axes], 0))
+    left, _, right = np.linalg.svd(maps.mT @ ratio(target, np.abs(target).max()))
+    return maps @ (left @ right)

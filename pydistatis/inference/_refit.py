@@ -1,0 +1,111 @@
+"""The weights and compromises of many bootstrap replicates at once."""
+
+import numpy as np
+
+from pydistatis._errors import InputError
+from pydistatis.core.linalg import Array, double_center, ratio
+from pydistatis.core.storage import SMALL_CELLS
+from pydistatis.fit import DistatisResult
+
+# Up to this many tables, forming their similarities costs less than passing over them.
+_FORMED_TABLES = 1500
+_MOST_STEPS = 1000
+_FEWEST_WITNESSES, _MOST_THIN_PAIRS = 4, 0.1
+
+
+class CompleteRefit:
+    """Refits from the similarities and tables that the fit has already."""
+
+    def __init__(self, fit: DistatisResult, method: str) -> None:
+        self.solution, self.similarity = fit._solution, fit._solution.similarity
+        storage = self.similarity.storage
+        # The total bootstrap has no R result to match, and Monte Carlo error dwarfs this.
+        self.tolerance = 1e-6 if method == "total" else 1e-11
+        self.is_in_memory = storage.n_tables <= _FORMED_TABLES and storage.has_panels
+        self.matrix = self.similarity.matrix if self.is_in_memory and method != "partial" else None
+        if method == "total":
+            self.is_in_memory &= storage.n_tables * storage.n_items**2 <= SMALL_CELLS
+        self.is_in_memory |= method == "partial"
+
+    def weights(self, counts: Array) -> Array:
+        """Return each table's total weight in each replicate.
+
+        A replicate's similarity matrix repeats the fit's rows and columns, so its first
+        eigenvector is that of the fit's matrix times the counts.
+        """
+        vectors = self._first_eigenvectors(counts)
+        weights = vectors * counts
+        weights /= weights.sum(axis=1, keepdims=True)
+        if weights.min() < -1e-12:
+            again = weights.min(axis=1) < -1e-12
+            weights[again] = self.weights(counts[again] * (weights[again] >= -1e-12))
+        return weights
+
+    def _first_eigenvectors(self, counts: Array) -> Array:
+        vectors = np.empty_like(counts)
+        unsolved = np.arange(len(counts))
+        current = self._times(counts * self.solution.weights)
+        for _ in range(_MOST_STEPS):
+            current /= np.sqrt(np.vecdot(current, current))[:, None]
+            previous, current = current, self._times(current * counts)
+            gap = np.abs(current / np.vecdot(current, previous)[:, None] - previous)
+            going = gap.max(axis=1) > self.tolerance * counts.shape[1] ** -0.5
+            if going.sum() <= len(going) // 2:
+                vectors[unsolved] = current
+                unsolved, current, counts = unsolved[going], current[going], counts[going]
+                if not len(unsolved):
+                    break
+            if self.matrix is not None:
+                current = self._times(self._times(current * counts) * counts)
+        vectors[unsolved] = current
+        return vectors
+
+    def _times(self, vectors: Array) -> Array:
+        return self.similarity.times(vectors) if self.matrix is None else vectors @ self.matrix
+
+    def compromises(self, weights: Array, counts: Array) -> Array:
+        return self.similarity.storage.weighted_sums((weights * self.similarity.coefficients).T)
+
+
+class IncompleteRefit:
+    """Fills the gaps again in each replicate, from the tables that it drew.
+
+    Each table keeps the scale and the agreement that it has in the fit.
+    """
+
+    is_in_memory = True
+
+    def __init__(self, fit: DistatisResult, method: str) -> None:
+        gaps, missing = fit.tables._gaps, fit.tables.missing
+        assert gaps is not None
+        assert missing is not None
+        count, n, _ = gaps.observed.shape
+        witnesses = missing.pair_counts.to_numpy()[np.triu_indices(n, 1)]
+        if (thin := np.mean(witnesses < min(_FEWEST_WITNESSES, count))) > _MOST_THIN_PAIRS:
+            raise InputError(
+                f"The bootstrap would understate the uncertainty: {thin:.0%} of the pairs of items "
+                f"are in fewer than {_FEWEST_WITNESSES} tables, too few to show their spread."
+            )
+        self.gaps, self.fitted = gaps, fit._solution.weights
+        self.recipe = fit.tables._storage.recipe  # type: ignore[attr-defined]
+        self.mask = gaps.observed.reshape(count, -1).astype(float)
+        self.cells = ratio(
+            np.nan_to_num(fit.tables.to_cube()).reshape(count, -1), gaps.units[:, None]
+        )
+        similarity = fit._solution.similarity
+        self.coefficients = similarity.coefficients * gaps.units / similarity.storage.scales**2
+
+    def weights(self, counts: Array) -> Array:
+        return counts * self.fitted / (counts @ self.fitted)[:, None]
+
+    def compromises(self, weights: Array, counts: Array) -> Array:
+        gaps, shares = self.gaps, counts * self.gaps.shares
+        totals = shares @ self.mask
+        means = ratio(
+            shares @ self.cells + gaps.prior_weight * gaps.prior.ravel(), totals + gaps.prior_weight
+        )
+        means = np.where(totals > 0, means, gaps.consensus.ravel())
+        weights = weights * self.coefficients
+        sums = weights @ self.cells + (weights.sum(axis=1)[:, None] - weights @ self.mask) * means
+        sums = self.recipe.factor * sums.reshape(-1, *gaps.consensus.shape)
+        return double_center(sums) if self.recipe.center else sums

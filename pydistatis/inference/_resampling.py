@@ -1,0 +1,63 @@
+"""What the bootstraps and the tests share: random draws, clusters and adjusted p-values."""
+
+from typing import Any
+
+import numpy as np
+
+from pydistatis._errors import InputError
+from pydistatis.core.linalg import Array
+from pydistatis.fit import DistatisResult
+from pydistatis.tables._labels import group_codes
+
+
+def check_fit(fit: object) -> None:
+    if not isinstance(fit, DistatisResult):
+        raise InputError(f"Expected the result of distatis(); got a {type(fit).__name__}.")
+
+
+def is_r_stream(rng: object) -> bool:
+    """Recognise an RRandom without loading the samplers for those who do not use one."""
+    return hasattr(rng, "runif")
+
+
+def generator(rng: Any) -> np.random.Generator:
+    """Return a NumPy generator. An R stream seeds one, as R has no such draws to match."""
+    if is_r_stream(rng):
+        rng = (rng.runif(4) * 2**32).astype(np.uint32)
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"rng must be None, a seed of 0 or more, a NumPy Generator or an RRandom; got {rng!r}."
+        ) from None
+
+
+def independent_units(fit: DistatisResult, clusters: Any, kept: Array, least: int) -> Array:
+    """Return a number from 0 for each kept table, shared by the tables of one cluster."""
+    if clusters is None:
+        units = np.arange(np.count_nonzero(kept))
+    else:
+        codes = group_codes(clusters, fit.tables.names, "clusters")[0]
+        units = np.unique(codes[kept], return_inverse=True)[1]
+    if (count := units.max(initial=-1) + 1) < least:
+        what = "tables" if clusters is None else "clusters"
+        raise InputError(f"This needs at least {least} usable {what}; the fit has {count}.")
+    return units
+
+
+def holm(pvalues: Array) -> Array:
+    """Adjust p-values so that the chance of any false rejection stays at their level."""
+    order = np.argsort(pvalues)
+    adjusted = np.empty_like(pvalues)
+    adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def resolution_note(n_tests: int, n_resamples: int) -> str:
+    """Say so if Holm's correction leaves no p-value able to reach 0.05."""
+    if n_tests / (n_resamples + 1) <= 0.05:
+        return ""
+    return (
+        f"\nWith {n_resamples:,} resamples none of {n_tests:,} adjusted p-values can reach 0.05: "
+        f"use n_resamples={40 * n_tests:_} or more."
+    )

@@ -1,0 +1,163 @@
+"""Incomplete studies: which designs can be fitted, and what is missing from them."""
+
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pydistatis._errors import InputError, listing, quote
+from pydistatis.core.linalg import Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Missing:
+    """How much of an incomplete study is missing, and where: ``tables.missing``.
+
+    Attributes
+    ----------
+    by_table, by_item : pandas.Series
+        The share of each table's pairs, and of each item's pairs, that is missing.
+    pair_counts : pandas.DataFrame
+        The number of tables that have each pair of items.
+
+    Examples
+    --------
+    >>> import pydistatis as pds
+    >>> sorts = {"Ann": [1, 1, 2, None], "Bo": [None, 1, 2, 2], "Cy": [1, 2, 2, None]}
+    >>> missing = pds.Tables.from_sorting(sorts).missing
+    >>> missing.share, missing.unseen_pairs
+    (0.5, [(0, 3)])
+    """
+
+    by_table: pd.Series
+    by_item: pd.Series
+    pair_counts: pd.DataFrame
+
+    @property
+    def share(self) -> float:
+        """The share of all tables' pairs that is missing."""
+        return float(self.by_table.mean())
+
+    @property
+    def unseen_pairs(self) -> list[tuple[object, object]]:
+        """The pairs of items that no table has. Their distances are estimates from the map."""
+        items = self.pair_counts.index.tolist()
+        pairs = np.argwhere(np.triu(self.pair_counts.to_numpy() == 0, 1))
+        return [(items[i], items[j]) for i, j in pairs]
+
+    def __repr__(self) -> str:
+        text = (
+            f"{self.share:.1%} of the pairs are missing, from {(self.by_table > 0).sum():,} of "
+            f"{len(self.by_table):,} tables; most from table {quote(self.by_table.idxmax())} "
+            f"({self.by_table.max():.0%}) and item {quote(self.by_item.idxmax())} "
+            f"({self.by_item.max():.0%})"
+        )
+        if unseen := self.unseen_pairs:
+            text += f"; pairs never seen together: {listing(unseen, 3)}"
+        return text
+
+
+def mirror(cells: Array, is_distance: bool) -> Array:
+    """Fill, in place, the cells that symmetry gives; return which cells are now known."""
+    observed = ~np.isnan(cells)
+    if not np.array_equal(observed, observed.mT):
+        np.copyto(cells, cells.mT, where=~observed)
+        observed = observed | observed.mT
+    # An item's diagonal cell alone, such as a distance of zero, says nothing about the item.
+    each = np.arange(cells.shape[1])
+    has_diagonal = observed[:, each, each] | is_distance
+    observed[:, each, each] = False
+    observed[:, each, each] = has_diagonal & observed.any(axis=2)
+    if is_distance:
+        cells[:, each, each] = 0
+    return observed
+
+
+def check_design(observed: Array, items: pd.Index, names: pd.Index) -> Missing:
+    """Refuse a design that cannot be fitted or looks mistyped; otherwise describe its gaps."""
+    count, n, _ = observed.shape
+    seen, counts = observed.any(axis=2), observed.sum(axis=0)
+    _check_spelling(seen, items, names)
+    if (empty := ~seen.any(axis=1)).any():
+        raise InputError(
+            f"Every pair of items is missing from table {listing(names[empty])}; remove it."
+        )
+    if (absent := ~seen.any(axis=0)).any():
+        raise InputError(f"Item {listing(items[absent])} is missing from every table; remove it.")
+    if (lacking := counts.diagonal() == 0).any():
+        raise InputError(
+            f"The diagonal cell of item {listing(items[lacking])} is missing from every table. "
+            "For correlations, fill the diagonal with 1."
+        )
+    _check_links(observed, counts, items, names)
+
+    pairs = np.count_nonzero(observed, axis=2) - observed.diagonal(axis1=1, axis2=2)
+    return Missing(
+        pd.Series(1 - pairs.sum(axis=1) / (n * (n - 1)), index=names, name="missing"),
+        pd.Series(1 - pairs.sum(axis=0) / (count * (n - 1)), index=items, name="missing"),
+        pd.DataFrame(counts, index=items, columns=items),
+    )
+
+
+def _check_spelling(seen: Array, items: pd.Index, names: pd.Index) -> None:
+    spellings = defaultdict(list)
+    for i in np.flatnonzero(seen.any(axis=0)):
+        spellings["".join(unicodedata.normalize("NFKC", str(items[i])).casefold().split())].append(
+            i
+        )
+    for alike in spellings.values():
+        # A table that has both spellings shows that they are two items.
+        if len(alike) > 1 and seen[:, alike].sum(axis=1).max() == 1:
+            found = [f"{quote(items[i])} in table {listing(names[seen[:, i]], 2)}" for i in alike]
+            raise InputError(
+                f"These items differ only by case, spacing or type: {'; '.join(found)}. "
+                "If they are one item, spell it one way; if not, rename one."
+            )
+
+
+def _check_links(observed: Array, counts: Array, items: pd.Index, names: pd.Index) -> None:
+    parts = _connected_parts(counts > 0)
+    if len(parts) > 1:
+        shown = "; ".join(
+            f"items {listing(items[part], 5)} (table "
+            f"{listing(names[observed[:, part].any(axis=(1, 2))], 3)})"
+            for part in parts[:6]
+        )
+        raise InputError(
+            f"The design falls into {len(parts)} unconnected parts, with no overlap between "
+            f"them: {shown}. Check the labels for typing errors, or analyse each part on its own."
+        )
+
+    # Tables can be put on one scale only through a pair of items that both have.
+    seen, upper = observed.any(axis=2), np.triu_indices(len(items), 1)
+    camps = _connected_parts(observed[:, upper[0], upper[1]])
+    suspects = camps if len(camps) > 1 else []
+    private = seen & (seen.sum(axis=0) == 1)
+    if len(names) > 1:
+        loners = np.flatnonzero(private.sum(axis=1) > 2 / 3 * seen.sum(axis=1))
+        suspects = [np.arange(len(names)) == k for k in loners] + suspects
+    for camp in suspects:
+        own, others = seen[camp].any(axis=0), seen[~camp].any(axis=0)
+        if (own & ~others).sum() >= 3 and (others & ~own).any():
+            raise InputError(
+                f"The items of table {listing(names[camp], 3)} barely overlap with the other "
+                f"tables': they share {listing(items[own & others], 5)}, while "
+                f"{listing(items[own & ~others], 5)} appear nowhere else. "
+                "Check the labels for typing errors."
+            )
+
+
+def _connected_parts(links: Array) -> list[Array]:
+    """Split rows into the sets that are joined through shared columns, smallest first."""
+    parts, left = [], np.ones(len(links), bool)
+    while left.any():
+        part = fresh = np.arange(len(links)) == left.argmax()
+        while fresh.any():
+            left &= ~fresh
+            fresh = np.zeros_like(left)
+            fresh[left] = (links[left] & links[part].any(axis=0)).any(axis=1)
+            part = part | fresh
+        parts.append(part)
+    return sorted(parts, key=np.count_nonzero)
