@@ -27,7 +27,7 @@ def count_of(name: str, value: Any, least: int = 0) -> int:
     return whole_number(name, value, least)
 
 
-def numbers(name: str, values: ArrayLike) -> Floats:
+def numbers(name: str, values: Any) -> Floats:
     """Return `values` as a new array of floats, with NaN for what is masked."""
     try:
         if np.asarray(values).dtype.kind not in "biufO" or values is None:
@@ -75,17 +75,16 @@ def interval(name: str, ends: Any) -> tuple[float, float]:
 
 
 def weights_for(name: str, weights: ArrayLike, count: int) -> Floats:
-    """Return one weight for each of `count` items, divided by their sum."""
+    """Return one weight for each of `count` items."""
     array = numbers(name, weights)
     if array.shape != (count,):
         raise InputError(f"{name} must hold {count:,} weights, one per item; got {array.size:,}.")
     within(name, array, "finite and at least 0")
     with np.errstate(over="ignore"):
-        # Left to right, as R adds them: NumPy's pairwise sum can differ in the last bit.
-        total = array.cumsum()[-1] if count else 0
+        total = array.sum()
     if not 0 < total < math.inf:
         raise InputError(f"{name} must have a finite sum above 0; got {total:g}.")
-    return array / total
+    return array
 
 
 def recycled(name: str, value: ArrayLike, n: int, allowed: str) -> Any:

@@ -46,3 +46,12 @@ def in_turn(
 
     threaded_sum(work, pieces, threads and len(out) >= THREADED_FROM)
     return out
+
+
+def shift_and_scale(values: Floats, location: Any, scale: Any) -> Floats:
+    """Compute location + scale * values in place, skipping the steps that change nothing."""
+    if isinstance(scale, np.ndarray) or scale != 1:
+        values *= scale
+    if isinstance(location, np.ndarray) or location != 0:
+        values += location
+    return values

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pydistatis.sampling._chunks import Floats
+from pydistatis.sampling._chunks import Floats, shift_and_scale
 from pydistatis.sampling._r_chain import take_chain
 from pydistatis.sampling._twister import Twister, Words, uniforms
 
@@ -58,15 +58,6 @@ def _c_log(x: Floats) -> Floats:
     from scipy.special import xlogy
 
     return xlogy(1.0, x)
-
-
-def shift_and_scale(values: Floats, location: Any, scale: Any) -> Floats:
-    """Compute location + scale * values in place, skipping the steps that change nothing."""
-    if isinstance(scale, np.ndarray) or scale != 1:
-        values *= scale
-    if isinstance(location, np.ndarray) or location != 0:
-        values += location
-    return values
 
 
 def _located(

@@ -93,9 +93,7 @@ def _by_alias(twister: Twister, prob: Floats, out: Integers, rounding: bool) -> 
     return in_turn(out, partial(_cells_and_coins, twister, n), from_pair)
 
 
-def weighted_with_replacement(
-    twister: Twister, prob: Floats, size: int, rounding: bool
-) -> Integers:
+def _with_replacement(twister: Twister, prob: Floats, size: int, rounding: bool) -> Integers:
     """Draw `size` independent indices with the probabilities `prob`."""
     out = allocate(size, np.int64)
     if np.count_nonzero(len(prob) * prob > 0.1) > _ALIAS_ABOVE:
@@ -109,7 +107,7 @@ def weighted_with_replacement(
     return in_turn(out, twister.take, invert)
 
 
-def weighted_without_replacement(twister: Twister, prob: Floats, size: int) -> Integers:
+def _without_replacement(twister: Twister, prob: Floats, size: int) -> Integers:
     """Draw `size` different indices, each in proportion to `prob` among those left."""
     if size > (possible := np.count_nonzero(prob)):
         raise InputError(
@@ -129,3 +127,14 @@ def weighted_without_replacement(twister: Twister, prob: Floats, size: int) -> I
         # Added afresh, not corrected by a subtraction, so that the sums round as R's do.
         np.cumsum(left[:last], out=cumulative[:last])
     return out
+
+
+def weighted(
+    twister: Twister, weights: Floats, size: int, replace: bool, rounding: bool
+) -> Integers:
+    """Draw `size` indices in proportion to `weights`."""
+    # Left to right, as R adds them: NumPy's pairwise sum can differ in the last bit.
+    prob = weights / weights.cumsum()[-1]
+    if replace:
+        return _with_replacement(twister, prob, size, rounding)
+    return _without_replacement(twister, prob, size)

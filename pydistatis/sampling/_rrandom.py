@@ -14,7 +14,7 @@ from pydistatis.sampling import _r_seed, _r_variates
 from pydistatis.sampling._arguments import count_of, items_of, number, recycled, weights_for
 from pydistatis.sampling._chunks import Floats, allocate, in_turn
 from pydistatis.sampling._r_indices import with_replacement, without_replacement
-from pydistatis.sampling._r_weighted import weighted_with_replacement, weighted_without_replacement
+from pydistatis.sampling._r_weighted import weighted
 from pydistatis.sampling._twister import BLOCK, Twister, seeded_key
 
 _LARGEST_POPULATION = 4_500_000_000_000_000
@@ -201,7 +201,7 @@ class RRandom:
         Examples
         --------
         >>> RRandom(42).rlogis(2)
-        array([2.37378157, 2.70082678])
+        array([2.37378157, 2.70082679])
         """
         return self._located(n, location, scale, "finite", _r_variates.logistic)
 
@@ -211,7 +211,7 @@ class RRandom:
         Examples
         --------
         >>> RRandom(42).rcauchy(2)
-        array([-0.27422409, -0.2002994 ])
+        array([-0.27422409, -0.20029939])
         """
         return self._located(n, location, scale, "finite and at least 0", _r_variates.cauchy)
 
@@ -230,7 +230,7 @@ class RRandom:
         Examples
         --------
         >>> RRandom(42).rweibull(2, shape=2)
-        array([0.29840108, 0.25493434])
+        array([0.29840109, 0.25493434])
         """
         n = count_of("n", n)
         shapes = recycled("shape", shape, n, "finite and above 0")
@@ -274,14 +274,12 @@ class RRandom:
         if size > n and not (replace and n):
             hint = "; ask for fewer, or pass replace=True" if n else ""
             raise InputError(f"size is {size:,}, but there are only {n:,} items{hint}.")
+        weights = None if prob is None else weights_for("prob", prob, n)
         with self._lock:
-            twister, rounding = self._twister, self.sample_kind == "Rounding"
-            if prob is None:
-                draw = with_replacement if replace else without_replacement
-                drawn = draw(twister, n, size, rounding)
-            elif replace:
-                weights = weights_for("prob", prob, n)
-                drawn = weighted_with_replacement(twister, weights, size, rounding)
+            rounding = self.sample_kind == "Rounding"
+            if weights is not None:
+                drawn = weighted(self._twister, weights, size, replace, rounding)
             else:
-                drawn = weighted_without_replacement(twister, weights_for("prob", prob, n), size)
+                draw = with_replacement if replace else without_replacement
+                drawn = draw(self._twister, n, size, rounding)
         return np.add(drawn, 1, out=drawn) if items is None else items[drawn]

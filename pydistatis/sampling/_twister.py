@@ -1,5 +1,7 @@
 """R's Mersenne Twister, as a stream of 32-bit words that can be read ahead."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,7 +32,7 @@ def uniforms(words: Words, out: Floats | None = None) -> Floats:
 
 def _untemper(words: Words) -> Words:
     """Recover a block of state from its output (Matsumoto & Nishimura, 1998)."""
-    key = words ^ (words >> 18)
+    key: NDArray[Any] = words ^ (words >> 18)
     key ^= (key << 15) & 0xEFC60000
     tempered = key
     for _ in range(4):

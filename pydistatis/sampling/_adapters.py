@@ -1,0 +1,167 @@
+"""SciPy's distributions and users' quantile functions, as a `Distribution`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pydistatis._errors import InputError
+from pydistatis.sampling._chunks import Floats
+from pydistatis.sampling._discrete import Discrete
+from pydistatis.sampling._distribution import Distribution
+from pydistatis.sampling._user_function import UserFunction
+
+_NEW_NAMES = {"ppf": "icdf", "isf": "iccdf", "sf": "ccdf", "logsf": "logccdf"}
+_MASS_NAMES = {"pdf": "pmf", "logpdf": "logpmf"}
+
+
+class _FromSciPy(Distribution):
+    def __init__(self, wrapped: Any) -> None:
+        from scipy import stats
+
+        self._wrapped = wrapped
+        self._names = {} if hasattr(wrapped, "ppf") else dict(_NEW_NAMES)
+        family = getattr(wrapped, "dist", None)
+        # SciPy's own classic families keep no state; the new classes cache, and users' may.
+        self._thread_safe = type(family).__module__.endswith("_distns")
+        with np.errstate(all="ignore"):
+            ends = np.array(wrapped.support(), float)
+            if ends.ndim > 1:
+                raise InputError("The distribution's parameters must be numbers, not arrays.")
+            if np.isnan(ends).any():
+                raise InputError(f"The parameters of {self!r} are {_allowed(family)}.")
+            median = self._ppf(np.array([0.5]))
+            if family is None:
+                self._discrete = hasattr(wrapped, "pmf") and bool(wrapped.pmf(median)[0] > 0)
+            else:
+                self._discrete = isinstance(family, stats.rv_discrete)
+        self._ends, self._offset = (float(ends[0]), float(ends[1])), median[0] % 1
+        if self._discrete:
+            self._names |= _MASS_NAMES
+
+    def __repr__(self) -> str:
+        if not hasattr(self._wrapped, "dist"):
+            return " ".join(str(self._wrapped).split())
+        named = [f"{name}={value}" for name, value in self._wrapped.kwds.items()]
+        return f"{self._wrapped.dist.name}({', '.join([*map(str, self._wrapped.args), *named])})"
+
+    def support(self) -> tuple[float, float]:
+        """Return the least and the greatest possible value."""
+        return self._ends
+
+    def _call(self, name: str, x: Floats) -> Floats:
+        return np.asarray(getattr(self._wrapped, self._names.get(name, name))(x), float)
+
+    def _floored(self, x: Floats) -> Floats:
+        # Between its points, SciPy's CDF of a discrete distribution is not always a step.
+        return np.floor(x - self._offset) + self._offset if self._discrete else x
+
+    def _before(self, x: Floats) -> Floats:
+        return np.ceil(x - self._offset) - 1 + self._offset if self._discrete else x
+
+    def _ppf(self, u: Floats) -> Floats:
+        return self._call("ppf", u)
+
+    def _isf(self, q: Floats) -> Floats:
+        return self._call("isf", q)
+
+    def _pdf(self, x: Floats) -> Floats:
+        return self._call("pdf", x)
+
+    def _logpdf(self, x: Floats) -> Floats:
+        return self._call("logpdf", x)
+
+    def _cdf(self, x: Floats) -> Floats:
+        return self._call("cdf", self._floored(x))
+
+    def _sf(self, x: Floats) -> Floats:
+        return self._call("sf", self._floored(x))
+
+    def _logcdf(self, x: Floats) -> Floats:
+        return self._call("logcdf", self._floored(x))
+
+    def _logsf(self, x: Floats) -> Floats:
+        return self._call("logsf", self._floored(x))
+
+    def _scipy_draws(self, size: int, rng: np.random.Generator) -> NDArray[Any]:
+        if hasattr(self._wrapped, "rvs"):
+            return self._wrapped.rvs(size, rng)
+        return self._wrapped.sample(size, rng=rng)
+
+    def _snapped(self, lower: float, upper: float) -> tuple[float, float]:
+        ends = np.array(super()._snapped(lower, upper))
+        return float(self._before(ends)[0] + self._discrete), float(self._floored(ends)[1])
+
+
+def _allowed(family: Any) -> str:
+    shapes = f", and see its documentation for {family.shapes}" if family and family.shapes else ""
+    return f"out of range: all must be finite and any scale above 0{shapes}"
+
+
+class _FromQuantile(Distribution):
+    """All else follows from the quantile function: the CDF by bisection, the density by slope."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        probes = np.linspace(0.01, 0.99, 15)
+        self._function = UserFunction("quantile function", function, probes)
+        if (np.diff(self._function(probes)) < 0).any():
+            raise InputError(
+                f"A quantile function must never fall as u rises, but {self!r} does. "
+                "Use 1 - u in place of u if it is a mirrored one."
+            )
+
+    def __repr__(self) -> str:
+        return repr(self._function)
+
+    def support(self) -> tuple[float, float]:
+        """Return the least and the greatest possible value."""
+        least, greatest = self._function(np.array([0.0, 1.0])).tolist()
+        return -np.inf if np.isnan(least) else least, np.inf if np.isnan(greatest) else greatest
+
+    def _ppf(self, u: Floats) -> Floats:
+        return self._function(u)
+
+    def _pdf(self, x: Floats) -> Floats:
+        u = self._cdf(x)
+        step = 1e-5 * np.minimum(u, 1 - u)
+        return np.where(step > 0, 2 * step / (self._ppf(u + step) - self._ppf(u - step)), 0)
+
+    def _before(self, x: Floats) -> Floats:
+        return np.nextafter(x, -np.inf)
+
+    def _by_density(self, lower: float, upper: float) -> None:
+        return None
+
+
+def as_distribution(distribution: Any) -> Distribution:
+    """Return a SciPy distribution or a quantile function as a `Distribution`.
+
+    Examples
+    --------
+    >>> import scipy.stats
+    >>> as_distribution(scipy.stats.norm()).truncate(lower=40).ppf([0.5]).round(4)
+    array([40.0173])
+    """
+    if isinstance(distribution, Distribution):
+        return distribution
+    if isinstance(distribution, type):
+        name = distribution.__name__
+        raise InputError(f"{name} is a class; call it with its parameters, as in {name}(...).")
+    if hasattr(distribution, "freeze") and hasattr(distribution, "numargs"):
+        if distribution.numargs:
+            call = f"{distribution.name}({distribution.shapes})"
+            raise InputError(f"The distribution needs its parameters, as in {call}.")
+        distribution = distribution.freeze()
+    family: Any = getattr(distribution, "dist", None)
+    if hasattr(family, "xk"):
+        shift = distribution.support()[0] - family.xk[0]
+        return Discrete(family.xk + shift, family.pk)
+    if hasattr(distribution, "logcdf") and hasattr(distribution, "support"):
+        return _FromSciPy(distribution)
+    if callable(function := getattr(distribution, "ppf", distribution)):
+        return _FromQuantile(function)
+    raise InputError(
+        "distribution must be one of pydistatis.sampling's, one of SciPy's on the line, or a "
+        f"quantile function; got {distribution!r:.60}."
+    )

@@ -1,0 +1,124 @@
+"""Numerical inversion of a CDF."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from pydistatis._errors import InputError
+from pydistatis.sampling._bisection import least_reaching
+from pydistatis.sampling._chunks import Floats
+from pydistatis.sampling._numerical import TEST_POINTS, Numerical, rationed, scan, scipy_setup
+
+_MOST_SLOPES = 20_000
+
+
+class FromCDF(Numerical):
+    """A distribution given by its CDF, inverted by SciPy's Hermite interpolation.
+
+    Where jumps, kinks or poles defeat the interpolation, each draw is found by bisection.
+
+    Parameters
+    ----------
+    cdf : callable
+        It may take arrays, or only numbers.
+    support : (float, float)
+        The least and the greatest possible value.
+    u_resolution : float
+        The error to aim for in ``abs(u - cdf(ppf(u)))``.
+
+    Attributes
+    ----------
+    u_error : float
+        That error, measured; at a jump, the distance from `u` to the jump.
+
+    Examples
+    --------
+    >>> import math
+    >>> normal = FromCDF(lambda x: math.erfc(-x / 2**0.5) / 2)
+    >>> normal.ppf([0.975]).round(6), normal.u_error < 1e-10
+    (array([1.959964]), True)
+    """
+
+    def __init__(
+        self,
+        cdf: Callable[..., Any],
+        support: tuple[float, float] = (-math.inf, math.inf),
+        *,
+        u_resolution: float = 1e-10,
+    ) -> None:
+        super().__init__("CDF", cdf, support, u_resolution)
+        cut = self.u_resolution / 20
+        inner = TEST_POINTS[(TEST_POINTS > cut) & (TEST_POINTS < 1 - cut)]
+        self._knots = np.unique(self._bisect(np.concatenate([[cut], inner, [1 - cut]])))
+        self._check(cut)
+        self._inverse, self.u_error = None, math.inf
+        with suppress(InputError), scipy_setup():
+            self._interpolate()
+        if not self.u_error <= self.u_resolution:
+            self._inverse = None
+            self.u_error = self._error(TEST_POINTS)
+
+    def _check(self, cut: float) -> None:
+        points = np.union1d(scan(*self._ends, None), np.append(self._knots, self._ends))
+        values = self._function(points[np.isfinite(points)])
+        values = values[~np.isnan(values)]
+        ends = values[[0, -1]] if len(values) else np.full(2, math.nan)
+        spans = np.abs(ends - [0, 1]).max() <= 2 * cut and np.isfinite(self._knots).all()
+        if not spans or (values[1:] < values[:-1] - cut).any():
+            raise InputError(
+                f"A CDF must rise from 0 to 1 and never fall. {self._function!r} goes from "
+                f"{ends[0]:.12g} to {ends[1]:.12g}; check it and the support."
+            )
+
+    def _interpolate(self) -> None:
+        from scipy.stats.sampling import NumericalInverseHermite
+
+        if len(self._knots) < 3:
+            return
+        # An approximate slope only costs knots: SciPy checks each piece against the CDF itself.
+        slope = rationed(lambda x: self._pdf(np.array([x]))[0], _MOST_SLOPES)
+        self._inverse = NumericalInverseHermite(
+            SimpleNamespace(cdf=self._function.at, pdf=slope),
+            domain=self._knots[[0, -1]],
+            u_resolution=self.u_resolution / 4,
+            construction_points=self._knots[1:-1],
+        )
+        self.u_error = self._error(np.append(TEST_POINTS, np.arange(1, 9973) / 9973))
+
+    def _error(self, u: Floats) -> float:
+        x = self._ppf(u)
+        return float(np.maximum(self._cdf(self._before(x)) - u, u - self._cdf(x)).max(initial=0))
+
+    def _bisect(self, u: Floats) -> Floats:
+        return least_reaching(self._cdf, u, *self._ends)
+
+    def _ppf(self, u: Floats) -> Floats:
+        if self._inverse is None:
+            return self._bisect(u).clip(self._knots[0], self._knots[-1])
+        return self._inverse.ppf(u)
+
+    def _cdf(self, x: Floats) -> Floats:
+        lower, upper = self._ends
+        inside = (x >= lower) & (x < upper) & np.isfinite(x)
+        values = (x >= upper).astype(float)
+        values[inside] = self._function(x[inside]).clip(0, 1)
+        return values
+
+    def _before(self, x: Floats) -> Floats:
+        return np.nextafter(x, -np.inf)
+
+    def _pdf(self, x: Floats) -> Floats:
+        # The knots are quantiles, so their spacing is the scale on which the CDF bends.
+        knots, (lower, upper) = self._knots, self._ends
+        cell = knots[1:-1].searchsorted(x)
+        step = 1e-3 * (knots.take(cell + 1, mode="clip") - knots[cell])
+        left, right = np.maximum(x - step, lower), np.minimum(x + step, upper)
+        slope = (self._cdf(right) - self._cdf(left)) / (right - left)
+        return np.where((x >= lower) & (x <= upper) & (slope > 0), slope, 0)
+
+    def _by_density(self, lower: float, upper: float) -> None:
+        return None
