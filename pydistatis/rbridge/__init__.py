@@ -3,7 +3,11 @@
 R runs through rpy2 in a worker process, so nothing that happens in R can end Python.
 """
 
+from pydistatis.rbridge._compare import compare
+from pydistatis.rbridge._crosscheck import crosscheck
 from pydistatis.rbridge._errors import RError, RTimeoutError, RUnavailableError, RWarning
+from pydistatis.rbridge._report import Report
+from pydistatis.rbridge._save import save_rds
 from pydistatis.rbridge._script import ScriptResult
 from pydistatis.rbridge._session import Session
 from pydistatis.rvalues import RList, RObject, read_r
@@ -15,7 +19,11 @@ __all__ = [
     "RTimeoutError",
     "RUnavailableError",
     "RWarning",
+    "Report",
     "ScriptResult",
     "Session",
+    "compare",
+    "crosscheck",
     "read_r",
+    "save_rds",
 ]

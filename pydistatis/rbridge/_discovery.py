@@ -41,8 +41,11 @@ class Problem(NamedTuple):
     cause: str
     commands: tuple[str, ...]
 
+    def __str__(self) -> str:
+        return f"{self.cause} To mend it, run:\n  " + "\nor:\n  ".join(self.commands)
+
     def error(self) -> RUnavailableError:
-        return RUnavailableError(f"{self.cause} To mend it, run: {'  or: '.join(self.commands)}")
+        return RUnavailableError(str(self))
 
 
 def private_folder() -> Path:
@@ -118,7 +121,7 @@ def find_r(
         if found := probe(origin, rscript_of(Path(named))):
             return found, _mismatch(found)
         cause = f"{origin} is {str(named)!r}, where there is no working R."
-        return None, Problem(cause, ("R RHOME  (to see R's home)" if home else "unset R_HOME",))
+        return None, Problem(cause, ("R RHOME  # prints R's home" if home else "unset R_HOME",))
 
     found = probe("PATH", shutil.which("Rscript"))
     if found is None or _mismatch(found) or not found.distatisr:
@@ -135,7 +138,9 @@ def find_r(
 
 def missing_distatisr(r: Installation) -> Problem:
     """Return how to get DistatisR."""
-    code = 'chooseCRANmirror(ind = 1); install.packages("DistatisR")'
+    # Rscript does not offer to make the user's library, as an interactive R does.
+    code = 'dir.create(x <- Sys.getenv("R_LIBS_USER"), FALSE, TRUE); .libPaths(x); '
+    code += 'install.packages("DistatisR", repos = getCRANmirrors(local.only = TRUE)$URL[1])'
     own = () if r.origin == "private" else (shlex.join([str(rscript_of(r.home)), "-e", code]),)
     return Problem(f"DistatisR is not installed in R {r.version}.", (*own, private_command(r)))
 
@@ -145,21 +150,21 @@ def private_command(r: Installation) -> str:
     return f"unset R_HOME && {INSTALL}" if r.origin == "R_HOME" else INSTALL
 
 
-def _numbers(version: str) -> tuple[int, ...]:
+def version_numbers(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", version)))
 
 
 def _mismatch(r: Installation) -> Problem | None:
-    is_old = _numbers(r.version) < (4, 5)
+    is_old = version_numbers(r.version) < (4, 5)
     # rpy2 itself only gathers its parts; this is the part that talks to R.
     if (interface := rpy2_version("rpy2-rinterface")) is None:
         suited = OLDER_RPY2 if is_old else ("rpy2>=3.6",)
         return Problem("rpy2 3.6 or later is not installed.", (pip_command(*suited),))
-    has_moved_on = _numbers(interface) > (3, 6, 5)
+    has_moved_on = version_numbers(interface) > (3, 6, 5)
     if is_old and has_moved_on:
         cause = f"rpy2-rinterface {interface} needs R 4.5 or later, and this R is {r.version}."
         return Problem(cause, (pip_command(*OLDER_RPY2), private_command(r)))
-    if _numbers(r.version) >= (4, 6) and not has_moved_on:
+    if version_numbers(r.version) >= (4, 6) and not has_moved_on:
         cause = f"R {r.version} needs a later rpy2-rinterface than {interface}."
         return Problem(cause, (pip_command("--upgrade", "rpy2", "rpy2-rinterface"),))
     return None

@@ -73,21 +73,29 @@ def _result(fit: DistatisResult) -> RList:
     return _classed("DistatisR", parts)
 
 
+def _all_vectors(kept: Array, matrix: Array) -> Array:
+    """Return all of a matrix's eigenvectors, starting with those that the fit has."""
+    others = np.linalg.qr(kept, mode="complete")[0][:, kept.shape[1] :]
+    return np.hstack([kept, others @ descending_eigh(others.T @ matrix @ others)[1]])
+
+
 def _between_tables(fit: DistatisResult) -> dict[str, Any]:
     names, count = fit.tables.names, fit.tables.n_tables
     dims = [f"dim {axis + 1}" for axis in range(count)]
     values, scores = fit.table_eigenvalues.to_numpy(), fit.table_scores.to_numpy()
+
+    vectors = _all_vectors(scores / np.sqrt(values[: scores.shape[1]]), fit.rv.to_numpy())
 
     def on_all_axes(found: Array | pd.DataFrame) -> Node:
         return r_array(np.pad(found, [(0, 0), (0, count - found.shape[1])]), names, dims)
 
     return {
         "C": r_array(fit.rv, names, names),
-        "eigVector": on_all_axes(scores / np.sqrt(values[: scores.shape[1]])),
+        "eigVector": r_array(vectors, names, dims),
         "eigValues": r_array(values, dims),
         "tau": r_array((100 * values / values.sum()).round(), dims),
         "G": on_all_axes(scores),
-        "ctr": on_all_axes(fit.table_contributions),
+        "ctr": r_array(vectors**2, names, dims),
         "cos2": on_all_axes(fit.table_cos2),
         "d2": r_array(np.diagonal(fit.rv), names),
         "alpha": r_array(fit.weights, names),
@@ -100,14 +108,11 @@ def _between_items(fit: DistatisResult) -> dict[str, Any]:
     factors = [f"Factor {axis + 1}" for axis in range(fit.n_components)]
     values = fit.spectrum.to_numpy()
     positive = np.maximum(values, 0)
-    # The kept axes are the fit's own; the rest span what those leave.
     kept = solution.scores / np.sqrt(solution.eigenvalues)
-    others = np.linalg.qr(kept, mode="complete")[0][:, fit.n_components :]
-    others = others @ descending_eigh(others.T @ solution.compromise @ others)[1]
     return {
         "SCP": r_array(np.moveaxis(cross_products(fit), 0, 2), items, items, names),
         "eigValues": values,
-        "eigVectors": np.hstack([kept, others]),
+        "eigVectors": _all_vectors(kept, solution.compromise),
         "tau": (100 * positive / positive.sum()).round(),
         "F": r_array(solution.scores, items, factors),
         "ctr": r_array(fit.contributions, items, factors),

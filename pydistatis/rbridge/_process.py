@@ -19,7 +19,7 @@ import numpy as np
 
 from pydistatis._errors import InputError
 from pydistatis.rbridge._discovery import Installation, r_environment
-from pydistatis.rvalues._tree import ATOMIC, DTYPES, MOST_NESTING, Node
+from pydistatis.rvalues._tree import ATOMIC, DTYPES, MOST_NESTING, Node, encoded
 
 Reply = dict[str, Any]
 
@@ -28,24 +28,15 @@ def to_wire(node: Node) -> Any:
     """Return a tree as the tuples that the worker takes."""
     values = node.values
     if node.type in DTYPES:
-        values = pickle.PickleBuffer(np.ascontiguousarray(values, DTYPES[node.type]))
+        values = pickle.PickleBuffer(np.ascontiguousarray(values, DTYPES[node.type]).data)
     elif node.type == "list":
         values = list(map(to_wire, values))
     elif node.type == "character":
-        for value in filter(None, values):
-            if "\0" in value or not (value.isascii() or _is_encodable(value)):
-                raise InputError(f"R cannot hold the text {value[:60]!r}: it has a non-character.")
+        gaps = [place + 1 for place, value in enumerate(values) if value is None]
+        values = b"".join(encoded(value or "") + b"\0" for value in values), len(values), gaps
     elif values is None and node.type not in (*ATOMIC, "NULL"):
         raise InputError(f"An R {node.type} that was read from a file cannot be passed to R.")
     return node.type, values, {name: to_wire(value) for name, value in node.attributes.items()}
-
-
-def _is_encodable(text: str) -> bool:
-    try:
-        text.encode("utf-8", "surrogateescape")
-    except UnicodeEncodeError:
-        return False
-    return True
 
 
 def from_wire(wire: Any) -> Node:

@@ -242,7 +242,7 @@ class Session:
         """Run a function of _worker.R; return its value, and what R printed."""
         if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
             raise InputError(f"timeout must be a positive number of seconds; got {timeout!r}.")
-        arguments = "list", [to_wire(to_tree(value, adapt)) for value in values], {}
+        arguments: Any = "list", [to_wire(to_tree(value, adapt)) for value in values], {}
         with self._lock:
             if self._is_closed:
                 raise RError("This R session is closed.")

@@ -1,7 +1,7 @@
 """The process that embeds R. It is run as a script, and imports nothing of the package.
 
 Requests come on standard input and replies leave on standard output, as pickles. A value is a
-(type, values, attributes) tuple whose numbers are raw bytes.
+(type, values, attributes) tuple whose numbers are raw bytes; on the way in, so is text.
 """
 
 import os
@@ -36,18 +36,19 @@ class EmbeddedR:
         from rpy2 import rinterface
         from rpy2.rinterface_lib import embedded, openrlib
 
-        embedded.set_initoptions(("R", "--quiet", "--no-save", "--no-restore", "--no-init-file"))
+        options: Any = ("R", "--quiet", "--no-save", "--no-restore", "--no-init-file")
+        embedded.set_initoptions(options)
         # R prints straight to our files, and keeps its own check against endless recursion.
         rinterface.initr(interactive=False, _want_setcallbacks=False, _c_stack_limit=0)
         self.api: Any = rinterface
         self.ffi, self.library = openrlib.ffi, openrlib.rlib
         self.library.R_Consolefile = self.ffi.cast("FILE *", sys.stderr)
         self.most_nesting = most_nesting
-        self.base: Any = rinterface.baseenv
+        self.base: Any = self.api.baseenv
         self.own = self.base["new.env"](parent=self.base)
         code = rinterface.parse(Path(__file__).with_suffix(".R").read_text("utf-8"))
         self.base["eval"](code, self.own)
-        self.own["start"](self.text([folder]))
+        self.own["start"](self.names([folder]))
 
     def memory(self, vector: Any, kind: str) -> Any:
         _, accessor, size = _NUMBERS[kind]
@@ -61,10 +62,13 @@ class EmbeddedR:
         self.memory(vector, kind)[:] = data
         return vector
 
-    def text(self, values: list[str | None]) -> Any:
-        joined = "".join(f"{value or ''}\0" for value in values).encode("utf-8", "surrogateescape")
-        gaps = self.api.IntSexpVector([i + 1 for i, value in enumerate(values) if value is None])
-        return self.own["unpack_text"](self.numbers("raw", joined), len(values), gaps)
+    def text(self, joined: bytes, count: int, gaps: list[int]) -> Any:
+        places = self.api.IntSexpVector(gaps)
+        return self.own["unpack_text"](self.numbers("raw", joined), count, places)
+
+    def names(self, names: list[str]) -> Any:
+        joined = "".join(f"{name}\0" for name in names).encode("utf-8", "surrogateescape")
+        return self.text(joined, len(names), [])
 
     def strings(self, vector: Any) -> list[Any]:
         data, gaps = self.own["pack_text"](vector)
@@ -79,7 +83,7 @@ class EmbeddedR:
         if kind == "NULL":
             return self.api.NULL
         if kind == "character":
-            value = self.text(values)
+            value = self.text(*values)
         elif kind in _NUMBERS:
             value = self.numbers(kind, values)
         elif kind == "list":
@@ -89,7 +93,7 @@ class EmbeddedR:
         if not attributes:
             return value
         settings = self.build(("list", attributes.values(), {}))
-        return self.own["with_attributes"](value, self.text(list(attributes)), settings)
+        return self.own["with_attributes"](value, self.names(list(attributes)), settings)
 
     def take_apart(self, value: Any, depth: int = 0) -> Wire:
         if depth > self.most_nesting:

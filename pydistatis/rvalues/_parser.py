@@ -68,7 +68,7 @@ class Guarded(Parser):
             raise EOFError
         return found
 
-    def _parse_vector_value(self, *tables: Any, **_: Any) -> list[RObject]:  # type: ignore[override]
+    def _parse_vector_value(self, *tables: Any, **_: Any) -> list[RObject]:
         length = self.parse_int()
         self.reserve_entries(length)
         return [self.parse_R_object(*tables) for _ in range(length)]
@@ -155,9 +155,9 @@ class _Ascii(Guarded, ParserASCII):
 
 def open_parser(form: bytes, stream: Any) -> Guarded:
     """Return the parser of a format (X, B or A), reading from just after the format's line."""
-    kind = {b"X": _Xdr, b"B": _Native, b"A": _Ascii}[form]
+    kind: Any = {b"X": _Xdr, b"B": _Native, b"A": _Ascii}[form]
     # The native format's byte order shows in its first number.
     start = memoryview(stream.peek(4)[:4])
-    parser = kind(start, expand_altrep=False, altrep_constructor_dict={})
+    parser: Guarded = kind(start, expand_altrep=False, altrep_constructor_dict={})
     parser.file = stream
     return parser

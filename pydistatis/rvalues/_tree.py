@@ -1,10 +1,13 @@
 """The neutral tree: an R value as its type, its values and its attributes."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+
+from pydistatis._errors import InputError
 
 MOST_NESTING = 100
 
@@ -52,6 +55,14 @@ NULL = Node("NULL")
 def text(values: Iterable[str | None]) -> Node:
     """Return a character vector."""
     return Node("character", list(values))
+
+
+def encoded(value: str) -> bytes:
+    """Return text as UTF-8; escapes for bytes that were not text become those bytes again."""
+    if "\0" not in value:
+        with suppress(UnicodeEncodeError):
+            return value.encode("utf-8", "surrogateescape")
+    raise InputError(f"R cannot hold the text {value[:60]!r}: it has a non-character.")
 
 
 def integers(values: Any) -> Node:

@@ -193,3 +193,11 @@ def test_a_large_cube_crosses_exactly(r):
     cube = np.random.default_rng(0).normal(size=(100, 120, 50))
     assert r.eval("x[2, 3, 4]", x=cube) == cube[1, 2, 3]
     np.testing.assert_array_equal(r.eval("x", x=cube), cube)
+
+
+def test_r_reads_saved_values_back_identical(r, tmp_path):
+    codes = [code for code in VALUES if not code.startswith(("dist(", "UScities"))]
+    values = r.eval("originals <- lapply(codes, function(code) eval(str2lang(code)))", codes=codes)
+    rbridge.save_rds(values, tmp_path / "values.rds")
+    same = r.eval("mapply(identical, readRDS(path), originals)", path=tmp_path / "values.rds")
+    assert [code for code, is_same in zip(codes, same, strict=True) if not is_same] == []

@@ -200,7 +200,7 @@ def test_a_busy_worker_ends_when_its_parent_is_killed():
 
 def test_data_finds_objects_under_other_names(r):
     assert sorted(r.data("beavers", package="datasets")) == ["beaver1", "beaver2"]
-    with pytest.raises(rbridge.RError, match="absent.*not found"):
+    with pytest.raises(rbridge.RError, match=r"absent.*not found"):
         r.data("absent")
     with pytest.raises(rbridge.RError, match="no package called"):
         r.data("iris", package="absent")

@@ -1,0 +1,123 @@
+"""Installing a private R from conda-forge, and DistatisR from CRAN."""
+
+import asyncio
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from pydistatis._errors import InputError
+from pydistatis.rbridge._discovery import (
+    INSTALL,
+    Installation,
+    Problem,
+    pip_command,
+    private_folder,
+    private_home,
+    probe,
+    r_environment,
+    rscript_of,
+)
+from pydistatis.rbridge._errors import RError
+
+_BASE = ["r-base=4.5"]
+# DistatisR's dependencies that would otherwise need compiling.
+_COMPILED = ["r-car", "r-dplyr", "r-readxl", "r-tidytext"]
+
+# The first mirror in R's own list is the one that sends everyone to a server near them.
+_CRAN_SCRIPT = """
+arguments <- commandArgs(TRUE)
+package <- arguments[1]
+mirror <- if (arguments[2] != "-") arguments[2] else getCRANmirrors(local.only = TRUE)$URL[1]
+if (length(arguments) == 2) {
+  options(timeout = 5)
+  listed <- rownames(suppressWarnings(available.packages(repos = mirror, type = "source")))
+  if (!length(listed)) stop("CRAN cannot be reached at ", mirror, call. = FALSE)
+  if (!package %in% listed) stop("the CRAN mirror at ", mirror, " does not offer it", call. = FALSE)
+} else {
+  install.packages(package, lib = arguments[3], repos = mirror, type = "source")
+  invisible(loadNamespace(package, lib.loc = c(arguments[3], .libPaths())))
+}
+"""
+
+
+def install(base_only: bool, mirror: str | None, say: Callable[[str], None]) -> None:
+    """Add what the private R lacks. If DistatisR cannot be had, the base R stays."""
+    folder = private_folder()
+    if (r := _private_r()) is None:
+        if folder.exists() and not (folder / "conda-meta").is_dir() and any(folder.iterdir()):
+            raise InputError(f"Cannot install R in {str(folder)!r}, which holds other files.")
+        say(f"Installing R from conda-forge in {folder}")
+        _from_conda_forge(_BASE, folder)
+        if (r := _private_r()) is None:
+            raise RError(f"The R in {str(folder)!r} does not start. Delete it and try again.")
+    say(f"R {r.version} is in {folder}")
+    if base_only or r.distatisr:
+        return
+    try:
+        from_cran(r, "DistatisR", mirror)
+        say("Installing DistatisR's compiled dependencies from conda-forge")
+        _from_conda_forge(_BASE + _COMPILED, folder)
+        say("Installing DistatisR from CRAN")
+        from_cran(r, "DistatisR", mirror, r.home / "library")
+    except RError as error:
+        raise RError(
+            f"{error} The base R works, and can cross-check against the base reference. "
+            f"To try again, run: {INSTALL}  (--cran URL chooses another mirror)"
+        ) from None
+
+
+def from_cran(
+    r: Installation, package: str, mirror: str | None, library: Path | None = None
+) -> None:
+    """Install a package in a library; without one, only check that the mirror offers it."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "cran.R").write_text(_CRAN_SCRIPT)
+        done = subprocess.run(
+            [str(rscript_of(r.home)), "cran.R", package, mirror or "-", *filter(None, [library])],
+            cwd=folder,
+            env=r_environment(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            check=False,
+        )
+    if done.returncode:
+        last_words = " ".join(done.stderr.splitlines()[-8:-1]).removeprefix("Error: ")
+        raise RError(f"{package} was not installed: {last_words}.")
+
+
+def _private_r() -> Installation | None:
+    return probe("private", rscript_of(private_home()))
+
+
+def _from_conda_forge(specs: list[str], folder: Path) -> None:
+    try:
+        import rattler
+    except ImportError:
+        raise Problem(
+            "py-rattler is not installed.", (pip_command("py-rattler"),)
+        ).error() from None
+
+    is_new = not folder.exists()
+
+    async def solve_and_install() -> None:
+        virtual = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], specs, virtual_packages=virtual)
+        # Whatever else the user has put in the folder stays.
+        wanted = {record.name.normalized for record in records}
+        present = {path.name.rsplit("-", 2)[0] for path in folder.glob("conda-meta/*.json")}
+        await rattler.install(
+            records, folder, ignored_packages=present - wanted, show_progress=False
+        )
+
+    try:
+        asyncio.run(solve_and_install())
+    except BaseException as error:
+        if is_new:
+            shutil.rmtree(folder, ignore_errors=True)
+        if not isinstance(error, Exception):
+            raise
+        raise RError(f"Could not install {', '.join(specs)} from conda-forge: {error}") from None
