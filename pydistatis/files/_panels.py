@@ -1,0 +1,116 @@
+"""Sorts and ranks: one value for each item and assessor."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from pydistatis._errors import InputError, listing
+from pydistatis._options import require_memory
+from pydistatis.core.linalg import Array
+from pydistatis.files import _rows
+from pydistatis.files._grid import Grid
+from pydistatis.files._names import are_assessor_codes, role
+from pydistatis.files._study import Request, Study
+from pydistatis.files._table import Table
+
+
+def read_panel(table: Table, request: Request) -> Study:
+    """Read sorts or ranks from a wide or a long table."""
+    if (columns := _rows.long_columns(table, request)) is not None:
+        return _long(table, request, *columns)
+    by_row = _has_assessors_in_rows(table, request)
+    labels, table = _rows.split_wide(table, request)
+    _rows.check_names(table)
+    body = table.body
+    layout = ("assessor", "item") if by_row else ("item", "assessor")
+    notes = ["Layout: a row for each {} and a column for each {}.".format(*layout), *table.notes]
+    if request.kind == "ranks":
+        cells = body.numbers()
+    else:
+        scopes = np.indices(body.codes.shape)[0 if by_row else 1].ravel()
+        cells = _groups(body, scopes, request, notes).reshape(body.codes.shape)
+    header = table.names if table.has_header else None
+    if by_row:
+        items = None if header is None else pd.Index(header)
+        return Study(cells, [items] * len(cells), None if labels is None else list(labels), notes)
+    return Study(cells.T, [labels] * cells.shape[1], header, notes)
+
+
+def _has_assessors_in_rows(table: Table, request: Request) -> bool:
+    if request.table_axis is not None:
+        if request.table_axis not in (0, 1):
+            raise InputError("table_axis= must be 0 for assessors in rows, or 1 for columns.")
+        return request.table_axis == 0
+    if are_assessor_codes(table.names[1:]) or not table.has_header:
+        return False
+    is_named = role(table.names[0]) == "assessor"
+    first = table.body.texts(table.body.codes[:, 0])
+    # Under an empty corner, S1, S2 may as well be samples.
+    if are_assessor_codes(first) and (is_named or (not table.names[0] and first[0][0] in "Jj")):
+        return True
+    if is_named:
+        raise InputError(
+            f"In {table.where}, {table.names[0]!r} could name the first column or the header. "
+            "Pass table_axis=0 if each row is an assessor, or table_axis=1 if each column is."
+        )
+    return False
+
+
+def _long(table: Table, request: Request, assessor: int, item: int, rest: list[int]) -> Study:
+    what = "group" if request.kind == "sorting" else "value"
+    named = [] if request.columns else table.with_role(what)
+    if not named and len(rest) != 1:
+        raise InputError(
+            f"{table.where} needs one column of {what}s beside the assessor and the item; its "
+            f'columns are {listing(table.names)}. Pass columns="ASSESSOR,ITEM,{what.upper()}".'
+        )
+    value = table.one_of(named or rest, what + "s", within=assessor)
+    body = table.body
+    owner, names = _rows.distinct(body, assessor, "assessor")
+    position, items = _rows.distinct(body, item, "item")
+    _rows.refuse_repeats(body, owner * len(items) + position, [assessor, item])
+    notes = _rows.long_note(table, [assessor, item, value])
+    column = body.take(columns=[value])
+    values = column.numbers()[:, 0] if what == "value" else _groups(column, owner, request, notes)
+    require_memory(32 * len(names) * len(items), f"The table in {table.where}")
+    cells = np.full((len(names), len(items)), np.nan, dtype=values.dtype)
+    cells[owner, position] = values
+    return Study(cells, [pd.Index(items)] * len(names), names, notes)
+
+
+def _groups(body: Grid, owners: Array, request: Request, notes: list[str]) -> Array:
+    """Return the cells, row after row, as names of groups; NaN where an item was skipped."""
+    codes = np.where(body.absent[body.codes], 0, body.codes).ravel()
+
+    def place(cell: int) -> tuple[int, int]:
+        return divmod(cell, body.codes.shape[1])
+
+    _rows.refuse_lookalikes(body, "group", codes, place, owners)
+    if request.missing is None:
+        notes += _check_markers(body, codes, owners, place)
+    words = body.words.copy()
+    words[0] = np.nan
+    return words[codes]
+
+
+def _check_markers(
+    body: Grid, codes: Array, owners: Array, place: Callable[[int], tuple[int, int]]
+) -> list[str]:
+    """A word such as NA is a name among names, but among numbers it may be a skipped item."""
+    is_error = np.zeros(len(body.words), dtype=bool)
+    others = np.flatnonzero(np.isnan(body.values))
+    is_error[others] = [word[:1] == "#" and word[-1] in "!?" for word in body.words[others]]
+    marked = (body.gaps & ~body.absent | is_error)[codes]
+    if not marked.any():
+        return []
+    has_names = np.bincount(owners, body.is_text(codes) & ~marked) > 0
+    unclear = marked & (~has_names[owners] | is_error[codes] | (body.words == "#N/A")[codes])
+    cell = int((unclear if unclear.any() else marked).argmax())
+    word = body.words[codes[cell]]
+    if unclear.any():
+        raise InputError(
+            f"{body.place(*place(cell))}: {word!r} could be a group or a skipped item. Pass "
+            f'missing="{word}" if it marks skipped items, or missing="" if it is a group.'
+        )
+    return [f'{word!r} was read as a group; if it marks skipped items, pass missing="{word}".']
