@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pydistatis.sampling._arguments import interval, numbers, require
+from pydistatis._errors import InputError
+from pydistatis.sampling._arguments import number, numbers, require
 from pydistatis.sampling._bisection import least_reaching
 from pydistatis.sampling._chunks import Floats
 
@@ -129,9 +130,11 @@ class Distribution(ABC):
         >>> sampling.Exponential().truncate(lower=1000).ppf([0, 0.5]).round(3)
         array([1000.   , 1000.693])
         """
-        ends = interval("The interval to truncate to", (lower, upper))
+        lower, upper = number("lower", lower), number("upper", upper)
+        if lower > upper:
+            raise InputError(f"lower must not be above upper; got {lower:.15g} and {upper:.15g}.")
         with np.errstate(all="ignore"):
-            return self._truncate(*ends)
+            return self._truncate(lower, upper)
 
     def _truncate(self, lower: float, upper: float) -> "Distribution":
         from pydistatis.sampling._truncated import truncated

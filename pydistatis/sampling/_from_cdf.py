@@ -52,7 +52,7 @@ class FromCDF(Numerical):
     ) -> None:
         super().__init__("CDF", cdf, support, u_resolution)
         cut = self.u_resolution / 20
-        inner = TEST_POINTS[(TEST_POINTS > cut) & (TEST_POINTS < 1 - cut)]
+        inner = TEST_POINTS.clip(cut, 1 - cut)
         self._knots = np.unique(self._bisect(np.concatenate([[cut], inner, [1 - cut]])))
         self._check(cut)
         self._inverse, self.u_error = None, math.inf

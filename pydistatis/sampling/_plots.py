@@ -25,14 +25,17 @@ _MOST_BINS = 10_000
 
 
 def _view(law: Distribution) -> tuple[float, float]:
-    """Return the central 99.8%, cut at five interquartile ranges from the median."""
-    least, low, first, median, third, high, greatest = map(
-        float, law.ppf([0, 0.001, 0.25, 0.5, 0.75, 0.999, 1])
-    )
+    """Return the central 99.8%, with heavy tails cut at five interquartile ranges."""
+    levels = [0, 0.001, 0.01, 0.25, 0.5, 0.75, 0.99, 0.999, 1]
+    least, low, lowish, first, median, third, highish, high, greatest = map(float, law.ppf(levels))
     reach = 5 * (third - first) or np.inf
+    # A distant second hump is no heavy tail: its last 1% is not spread out.
+    if median - low > 1.5 * (median - lowish):
+        low = max(low, median - reach)
+    if high - median > 1.5 * (highish - median):
+        high = min(high, median + reach)
     # An end of the support that is nearly in view belongs in it.
-    margin = 0.1 * (min(high, median + reach) - max(low, median - reach))
-    low, high = max(low, median - reach), min(high, median + reach)
+    margin = 0.1 * (high - low)
     return least if low - least <= margin else low, greatest if greatest - high <= margin else high
 
 
@@ -55,7 +58,7 @@ def _draw_density(ax: "Axes", draws: Floats, law: Distribution, edges: Floats) -
     heights = counts / (len(draws) * np.diff(edges))
     style: Any = {"color": _BARS, "edgecolor": "white", "linewidth": 0.4 * (len(counts) <= 100)}
     ax.bar(edges[:-1], heights, np.diff(edges), align="edge", label="sample", **style)
-    x = np.linspace(edges[0], edges[-1], 1001)
+    x = np.linspace(edges[0], edges[-1], 2001)[1:-1]
     density = law.pdf(x)
     ax.plot(x, density, color=_CURVE, linewidth=2, label="density")
     # A pole would flatten everything else.

@@ -10,7 +10,8 @@ from pydistatis.sampling._chunks import Floats
 Words = NDArray[np.uint32]
 
 BLOCK = 624
-_IN_PLACE_OF_ZERO = 0.5 / (2**32 - 1)
+# What R returns for a zero word: one unit in the last place below 0.5 / (2^32 - 1).
+_IN_PLACE_OF_ZERO = 1.1641532185403984e-10
 
 
 def seeded_key(seed: int) -> Words:
