@@ -18,8 +18,6 @@ _MASS_NAMES = {"pdf": "pmf", "logpdf": "logpmf"}
 
 class _FromSciPy(Distribution):
     def __init__(self, wrapped: Any) -> None:
-        from scipy import stats
-
         self._wrapped = wrapped
         self._names = {} if hasattr(wrapped, "ppf") else dict(_NEW_NAMES)
         family = getattr(wrapped, "dist", None)
@@ -31,14 +29,13 @@ class _FromSciPy(Distribution):
                 raise InputError("The distribution's parameters must be numbers, not arrays.")
             if np.isnan(ends).any():
                 raise InputError(f"The parameters of {self!r} are {_allowed(family)}.")
-            median = self._ppf(np.array([0.5]))
-            if family is None:
-                self._discrete = hasattr(wrapped, "pmf") and bool(wrapped.pmf(median)[0] > 0)
-            else:
-                self._discrete = isinstance(family, stats.rv_discrete)
-        self._ends, self._offset = (float(ends[0]), float(ends[1])), median[0] % 1
-        if self._discrete:
-            self._names |= _MASS_NAMES
+            # SciPy does not export the base of its new discrete classes, so go by name.
+            bases = {base.__name__ for base in type(family or wrapped).__mro__}
+            self._discrete = bool(bases & {"rv_discrete", "DiscreteDistribution"})
+            if self._discrete:
+                self._names |= _MASS_NAMES
+                self._offset = self._ppf(np.array([0.5]))[0] % 1
+        self._ends = float(ends[0]), float(ends[1])
 
     def __repr__(self) -> str:
         if not hasattr(self._wrapped, "dist"):

@@ -55,3 +55,13 @@ def shift_and_scale(values: Floats, location: Any, scale: Any) -> Floats:
     if isinstance(location, np.ndarray) or location != 0:
         values += location
     return values
+
+
+def looked_up(items: NDArray[Any], indices: Integers) -> NDArray[Any]:
+    """Return `items[indices]`, written over the indices if the items are numbers of their size."""
+    if type(items) is not np.ndarray or items.dtype not in (np.float64, np.int64):
+        return items[indices]
+    out = indices.view(items.dtype)
+    for piece in slices(len(indices), CHUNK):
+        out[piece] = items[indices[piece]]
+    return out

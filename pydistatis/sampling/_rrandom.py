@@ -12,7 +12,7 @@ from pydistatis._errors import InputError
 from pydistatis._options import one_of
 from pydistatis.sampling import _r_seed, _r_variates
 from pydistatis.sampling._arguments import count_of, items_of, number, recycled, weights_for
-from pydistatis.sampling._chunks import Floats, allocate, in_turn
+from pydistatis.sampling._chunks import Floats, allocate, in_turn, looked_up
 from pydistatis.sampling._r_indices import with_replacement, without_replacement
 from pydistatis.sampling._r_weighted import weighted
 from pydistatis.sampling._twister import BLOCK, Twister, seeded_key
@@ -282,4 +282,4 @@ class RRandom:
             else:
                 draw = with_replacement if replace else without_replacement
                 drawn = draw(self._twister, n, size, rounding)
-        return np.add(drawn, 1, out=drawn) if items is None else items[drawn]
+        return np.add(drawn, 1, out=drawn) if items is None else looked_up(items, drawn)

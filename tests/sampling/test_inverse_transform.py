@@ -65,6 +65,7 @@ def test_a_uniform_of_zero(law):
         (stats.gamma(2, scale=3), stats.gamma(2, scale=3).ppf),
         (stats.norm, stats.norm.ppf),
         (stats.Normal(mu=1, sigma=2), stats.norm(1, 2).ppf),
+        (stats.exp(stats.Normal()), stats.lognorm(1).ppf),
         (stats.poisson(3), stats.poisson(3).ppf),
         (stats.rv_discrete(values=([0.5, 2], [0.3, 0.7]))(1), lambda u: np.where(u < 0.3, 1.5, 3)),
         (np.sqrt, np.sqrt),
@@ -119,6 +120,7 @@ def test_bad_input(arguments, message):
         RRandom(1).rnorm,
         RRandom(1).rexp,
         lambda n: RRandom(1).sample(100_000, n, replace=True),
+        lambda n: RRandom(1).sample([0.5, 2.5], n, replace=True),
     ],
 )
 def test_memory_stays_near_the_output(draw, monkeypatch):
