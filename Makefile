@@ -12,7 +12,7 @@ demo: $(VENV)/core-installed
 
 # The tests use the machine's R if it suits rpy2, and otherwise a private one inside the venv.
 unexport R_HOME
-test: export PYDISTATIS_R_DIR := $(abspath $(VENV))/r
+test: export PYDISTATIS_R_DIR ?= $(abspath $(VENV))/r
 test: export PYDISTATIS_REQUIRE_R := 1
 test: $(VENV)/dev-installed
 	$(BIN)/pydistatis r status >/dev/null || $(BIN)/pydistatis r install --base-only

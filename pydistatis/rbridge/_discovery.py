@@ -11,7 +11,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
+from platformdirs import PlatformDirs
+from platformdirs.unix import Unix
 
 from pydistatis.rbridge._errors import RUnavailableError
 
@@ -50,8 +51,9 @@ class Problem(NamedTuple):
 
 def private_folder() -> Path:
     """Return where `pydistatis r install` puts its R."""
-    chosen = os.environ.get("PYDISTATIS_R_DIR")
-    return Path(chosen or platformdirs.user_data_path("pydistatis", False) / "r").absolute()
+    # Not macOS's own data folder: its name has a space, and R does not start from such a path.
+    folders = (Unix if os.name == "posix" else PlatformDirs)("pydistatis", appauthor=False)
+    return Path(os.environ.get("PYDISTATIS_R_DIR") or folders.user_data_path / "r").absolute()
 
 
 def private_home() -> Path:

@@ -1,6 +1,7 @@
 """Installing a private R from conda-forge, and DistatisR from CRAN."""
 
 import asyncio
+import os
 import shutil
 import subprocess
 import tempfile
@@ -48,6 +49,11 @@ def install(base_only: bool, mirror: str | None, say: Callable[[str], None]) -> 
     if (r := _private_r()) is None:
         if folder.exists() and not (folder / "conda-meta").is_dir() and any(folder.iterdir()):
             raise InputError(f"Cannot install R in {str(folder)!r}, which holds other files.")
+        if os.name == "posix" and " " in str(folder):
+            raise InputError(
+                f"R does not start from a path with a space, such as {str(folder)!r}. "
+                "Set PYDISTATIS_R_DIR to another folder."
+            )
         say(f"Installing R from conda-forge in {folder}")
         _from_conda_forge(_BASE, folder)
         if (r := _private_r()) is None:

@@ -55,6 +55,7 @@ class Process:
     def __init__(self, r: Installation) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="pydistatis-r-"))
         self.owner = os.getpid()
+        self.is_busy = False
         # The working folder that R was last told about.
         self.directory: str | None = None
         environment = r_environment() | {
@@ -89,6 +90,7 @@ class Process:
     def send(self, request: Any) -> None:
         """Send a request, or None to interrupt the one that is running."""
         assert self._popen.stdin is not None
+        self.is_busy = True
         # A worker that has died is noticed by `receive`.
         with suppress(BrokenPipeError):
             pickle.dump(request, self._popen.stdin, protocol=5)
@@ -99,7 +101,9 @@ class Process:
         deadline = time.monotonic() + (np.inf if timeout is None else timeout)
         while (left := deadline - time.monotonic()) > 0:
             try:
-                return self._replies.get(timeout=min(left, 0.1))
+                reply = self._replies.get(timeout=min(left, 0.1))
+                self.is_busy = False
+                return reply
             except queue.Empty:
                 # A fork made by R can hold the pipe open after the worker has gone.
                 if self._popen.poll() is not None:

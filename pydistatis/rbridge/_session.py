@@ -248,6 +248,9 @@ class Session:
                 raise RError("This R session is closed.")
             if not self._process.end.alive or self._process.owner != os.getpid():
                 self._process = self._start()
+            # Ctrl-C can fall between a request and the wait; its reply must not answer this one.
+            if self._process.is_busy and not self._interrupt():
+                self._fail(RError, "was still busy with an interrupted call", is_lost=True)
             process, directory = self._process, os.getcwd()
             moved = to_wire(to_tree(None if directory == process.directory else directory))
             with _ending_on_failure(process):

@@ -186,7 +186,8 @@ def _matrix(cells: Any, shape: tuple[int, ...], labels: list[pd.Index | None]) -
     if isinstance(cells, np.ndarray):
         return pd.DataFrame(cells.reshape(shape, order="F"), *labels, copy=False)
     grid = np.asarray(cells, dtype=object).reshape(shape, order="F")
-    return pd.DataFrame(grid, *labels, dtype=cells.dtype)
+    # pandas makes one array for each column of these types, which a very wide matrix cannot afford.
+    return pd.DataFrame(grid, *labels, dtype=cells.dtype if shape[1] <= 20_000 else object)
 
 
 def _array(node: Node, rest: Attributes) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from pydistatis._errors import listing
+from pydistatis._errors import InputError, listing
 from pydistatis.rvalues._tree import Node, classes
 
 
@@ -33,6 +33,8 @@ class RList(Mapping[Any, Any]):
         names: Sequence[str | None] | None = None,
         attributes: dict[str, Node] | None = None,
     ) -> None:
+        if names is not None and len(names) != len(values):
+            raise InputError(f"a list of {len(values)} entries has {len(names)} names")
         self.names = None if names is None else tuple(names)
         self._values = tuple(values)
         self._attributes = attributes or {}

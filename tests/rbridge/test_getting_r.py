@@ -86,6 +86,18 @@ def test_install_leaves_a_folder_of_other_files_alone(no_r, tmp_path, capsys):
     assert os.listdir(tmp_path / "private") == ["thesis.txt"]
 
 
+def test_install_refuses_a_path_that_r_cannot_start_from(no_r, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PYDISTATIS_R_DIR", str(tmp_path / "my data"))
+    assert main(["r", "install", "--base-only"]) == 2
+    assert "path with a space" in capsys.readouterr().err
+
+
+def test_without_distatisr_a_crosscheck_says_how_to_go_on(r, monkeypatch):
+    monkeypatch.setattr(r, "_r", r._r._replace(distatisr=""))
+    with pytest.raises(rbridge.RUnavailableError, match=r'r install\n.*reference="base"'):
+        rbridge.crosscheck([[3, 4, 5], [2, 4, 4]], session=r)
+
+
 def test_an_unreachable_cran_is_reported_before_anything_is_downloaded(r, monkeypatch, capsys):
     monkeypatch.setattr(_install, "_private_r", lambda: r._r._replace(distatisr=""))
     monkeypatch.setattr(_install, "_from_conda_forge", lambda *_: pytest.fail("downloaded"))

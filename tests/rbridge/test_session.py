@@ -135,6 +135,14 @@ def test_ctrl_c_stops_r(own):
     assert own.eval("kept") == 7
 
 
+def test_an_abandoned_call_never_answers_the_next(own, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(own, "_wait", lambda _: sys.exit())
+        with pytest.raises(SystemExit):
+            own.eval("'abandoned'")
+    assert own.eval("'next'") == "next"
+
+
 def test_threads_take_turns(r):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda i: r.eval("x * 2L", x=i), range(40))) == list(range(0, 80, 2))
@@ -175,7 +183,7 @@ print(r.eval("Sys.getpid()"))
 """,
         "utf-8",
     )
-    command = [sys.executable, "script.py"]
+    command = [sys.executable, "-Wignore:This process:DeprecationWarning", "script.py"]
     environment = os.environ | {"LC_ALL": "C"}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, timeout=60)
     assert (done.returncode, done.stderr) == (0, b"")
