@@ -57,7 +57,13 @@ def false_rejections(n_assessors, n_panels, missing=0.0, seed=0):
 
 
 def main():
-    columns = ("partial", "compromise", "total", "total, 3 axes kept", "total, 30% of items missing")
+    columns = (
+        "partial",
+        "compromise",
+        "total",
+        "total, 3 axes kept",
+        "total, 30% of items missing",
+    )
     heading("Coverage of 95% ellipses: 200 panels a cell", "panel", *columns)
     for structure, noise in NOISE.items():
         for size in (25, 80):

@@ -8,7 +8,7 @@ import typer
 
 import pydistatis
 from pydistatis._errors import DistatisError
-from pydistatis.cli import _r, _sample
+from pydistatis.cli import _demo, _fit, _r, _sample
 
 app = typer.Typer(
     help="DISTATIS: one map from many distance matrices, sorts, rankings or nappings.",
@@ -16,7 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(_sample.sample)
+for command in (_fit.fit, _fit.crosscheck, _sample.sample, _demo.demo):
+    app.command()(command)
 app.add_typer(_r.app, name="r")
 
 
@@ -49,7 +50,15 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            return app(arguments or ["--help"], prog_name="pydistatis", standalone_mode=False) or 0
+            return (
+                app(
+                    arguments or ["--help"],
+                    prog_name="pydistatis",
+                    standalone_mode=False,
+                    obj=arguments,
+                )
+                or 0
+            )
     except typer.Abort:
         return 130
     except typer.TyperException as error:

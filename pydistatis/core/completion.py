@@ -22,8 +22,8 @@ class Gaps(NamedTuple):
     """What the fit needs to know about tables that were filled in.
 
     `observed` marks the real cells. A table's cells over its entry in `units` are on the scale
-    of `consensus`: their mean, weighted by `shares`, with `prior_weight` imaginary tables that
-    hold `prior`. `agreement` is each table's RV with the others, on observed cells.
+    of `consensus`: their mean, weighted by `shares`.
+    `agreement` is each table's RV with the others, on observed cells.
     """
 
     observed: Array
@@ -31,13 +31,11 @@ class Gaps(NamedTuple):
     shares: Array
     agreement: Array
     consensus: Array
-    prior: Array
-    prior_weight: float
 
     @property
     def seen(self) -> Array:
         """Which items each table has any cell for."""
-        return self.observed.any(axis=2)
+        return np.asarray(self.observed.any(axis=2))
 
     @property
     def coverage(self) -> Array:
@@ -68,7 +66,7 @@ def complete(cells: Array, observed: Array, is_distance: bool, center: bool) -> 
     weights = np.sign(largest)
     for _ in range(2):
         shares = ratio(weights, weights.mean(keepdims=True))
-        sizes, means, prior, prior_weight = _align(values, mask, shares, upper[0] == upper[1])
+        sizes, means = _align(values, mask, shares, upper[0] == upper[1])
         units, totals = sizes * largest, square(shares @ mask)
         if is_distance:
             np.fill_diagonal(totals, shares @ observed.diagonal(axis1=1, axis2=2))
@@ -83,12 +81,10 @@ def complete(cells: Array, observed: Array, is_distance: bool, center: bool) -> 
         _complete_unseen(consensus, unseen, is_distance)
     for part in slices(count, 2**18 // n**2):
         np.copyto(cells[part], units[part, None, None] * consensus, where=~observed[part])
-    return Gaps(observed, units, shares, agreement, consensus, square(prior), prior_weight)
+    return Gaps(observed, units, shares, agreement, consensus)
 
 
-def _align(
-    values: Array, mask: Array, shares: Array, on_diagonal: Array
-) -> tuple[Array, Array, Array, float]:
+def _align(values: Array, mask: Array, shares: Array, on_diagonal: Array) -> tuple[Array, Array]:
     """Alternate between the tables' scales and the mean of the rescaled tables.
 
     Each cell's mean is drawn towards the mean of all cells, by as much as the noise between
@@ -114,7 +110,7 @@ def _align(
         sizes *= ratio(shares @ previous, np.asarray(shares @ sizes))
         if (np.abs(sizes - previous) <= 1e-12 * previous).all():
             break
-    return previous, means, prior, prior_weight
+    return previous, means
 
 
 def _agreement(

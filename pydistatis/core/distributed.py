@@ -57,7 +57,7 @@ class DaskSource(Source):
         operands: int = 0,
         copies: bool = False,
     ) -> tuple[Array, Array]:
-        from dask import delayed
+        from dask.delayed import delayed
 
         # One node holds the kernel and its operands, so each worker receives them once.
         job = delayed(_Job(task, shape, operands), name=f"job-{uuid.uuid4().hex}", traverse=False)
@@ -104,9 +104,9 @@ def _merge(*parts: tuple[Array | None, Array | None]) -> tuple[Array | None, Arr
 
 def _compute(results: list[Any], advance: Callable[[int], None]) -> Any:
     """Merge the chunks' results on the user's scheduler, and count the chunks as they finish."""
-    from dask import delayed
     from dask.base import get_scheduler
     from dask.callbacks import Callback
+    from dask.delayed import delayed
 
     def count(key: object, *_: Any) -> None:
         advance(str(key).startswith("_sweep_chunk"))

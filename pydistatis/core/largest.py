@@ -67,11 +67,12 @@ def _lanczos(cells: Array, factor: float, center: bool) -> Array:
     # With the constant vector first in the basis, orthogonalising also centres.
     first = int(center)
     start = probe(n) - first * probe(n).mean()
-    basis = np.empty((count, min(n, 20) + 1, n))
+    basis: Array = np.empty((count, min(n, 20) + 1, n))
     basis[:, 0] = n**-0.5
     basis[:, first] = start / np.sqrt(start @ start)
     diagonal, beside = np.empty((2, count, n))
-    values, unsolved = np.empty(count), np.arange(count)
+    values = np.empty(count)
+    unsolved: Array = np.arange(count)
     size, next_check = 0, 6
     slowest: slice | Array = slice(3)
 

@@ -37,6 +37,7 @@ class Similarity:
 
     def __init__(self, storage: Storage, normalization: str, kind: str) -> None:
         self.storage = storage
+        self._leading: dict[tuple[int, float], tuple[Array, Array]] = {}
         self.is_formed = storage.n_tables <= self.most_formed and storage.has_panels
         if self.is_formed:
             norms, gram = storage.norms(normalization), storage.gram()
@@ -54,7 +55,7 @@ class Similarity:
             self.lengths /= self.unit
         self.factors = ratio(self.lengths, self.sizes)
         if self.is_formed:
-            self.__dict__["matrix"] = self._from_gram(gram)
+            vars(self)["matrix"] = self._from_gram(gram)
 
     def _normalize(self, normalization: str, norms: Array) -> None:
         reference = np.sqrt(self.sizes) if normalization == "nuclear" else self.sizes
@@ -102,12 +103,22 @@ class Similarity:
             return float(values[0]), vectors[:, 0]
         return first_eigenpair(self.matrix if kept.all() else self.matrix * np.outer(kept, kept))
 
-    def leading(self, count: int, tolerance: float = 1e-12) -> tuple[Array, Array]:
+    def among(self, tables: Array) -> Array:
+        """Return some tables' rows and columns of the matrix, in its true units."""
+        if "matrix" in vars(self):
+            return self.matrix[np.ix_(tables, tables)] * self.unit**2
+        rows = packed_tables(self.storage, self.factors * self.unit, tables)
+        return rows @ rows.T
+
+    def leading(self, count: int, tolerance: float) -> tuple[Array, Array]:
         """Return the first `count` eigenvalues and eigenvectors, up to the rank."""
-        if self.is_formed or "spectrum" in self.__dict__:
+        if self.is_formed or "spectrum" in vars(self):
             return principal_axes(*self.spectrum, count)
-        start = self.storage.weighted_sums(self._mixtures(count + 14) * self.factors[:, None])
-        return principal_axes(*self._without_matrix(start, count, 1.0, tolerance), count)
+        if (count, tolerance) not in self._leading:
+            start = self.storage.weighted_sums(self._mixtures(count + 14) * self.factors[:, None])
+            pairs = self._without_matrix(start, count, 1.0, tolerance)
+            self._leading[count, tolerance] = principal_axes(*pairs, count)
+        return self._leading[count, tolerance]
 
     @cached_property
     def spectrum(self) -> tuple[Array, Array]:
@@ -139,15 +150,20 @@ class Similarity:
         return values, ratio(vectors.T, np.sqrt(square_sums(vectors)))
 
 
-def packed_tables(storage: Storage, coefficients: Array) -> Array:
-    """Return each table's upper triangle as a row, weighted so that inner products are kept."""
+def packed_tables(storage: Storage, coefficients: Array, tables: Array | None = None) -> Array:
+    """Return the tables' upper triangles as rows, weighted so that inner products are kept."""
     n = storage.n_items
     rows, columns = np.triu_indices(n)
-    require_memory(8 * storage.n_tables * len(rows), "A copy of the tables")
+    count = storage.n_tables if tables is None else len(tables)
+    require_memory(8 * count * len(rows), "A copy of the tables")
     weights = np.where(rows == columns, 1, 2**0.5)
-    packed = np.empty((storage.n_tables, len(rows)))
-    for part in slices(storage.n_tables, 2**20 // n**2):
-        packed[part] = storage.take(part)[:, rows, columns] * weights * coefficients[part, None]
+    packed, done = np.empty((count, len(rows))), 0
+    for part in (
+        slices(count, 2**20 // n**2) if tables is None else [slice(k, k + 1) for k in tables]
+    ):
+        some = storage.take(part)[:, rows, columns] * weights * coefficients[part, None]
+        packed[done : done + len(some)] = some
+        done += len(some)
     return packed
 
 
@@ -168,5 +184,5 @@ def first_eigenpair(matrix: Array) -> tuple[float, Array]:
     if len(values) > 1 and values[1] > values[0] * (1 - 1e-12):
         tied = vectors[:, values > values[0] * (1 - 1e-12)]
         nearest = tied @ tied.sum(axis=0)
-        return float(values[0]), ratio(nearest, np.linalg.norm(nearest, keepdims=True))
+        return float(values[0]), ratio(nearest, np.sqrt(nearest @ nearest))
     return float(values[0]), vectors[:, 0]

@@ -110,7 +110,7 @@ class Stack(Storage):
         panel = self.source.read(every, rows, onward)
         if self.recipe.symmetrize:
             panel = (panel + self.source.read(every, onward, rows).mT) / 2
-        panel = np.require(_rescale(self.recipe, panel, self._shrink), requirements="OCW")
+        panel = np.require(_rescale(self.recipe, panel, self._shrink), requirements=["O", "C", "W"])
         self.source.release(every)
         if offsets is not None and self.center:
             panel -= offsets[:, None, onward]

@@ -14,6 +14,9 @@ from pydistatis.fit import _summary
 from pydistatis.fit._frames import by_axis, by_component, stacked
 from pydistatis.tables import Tables
 
+# Far finer than a pixel, and it saves a large study many passes over its tables.
+MAP_TOLERANCE = 1e-5
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DistatisResult:
@@ -91,12 +94,16 @@ class DistatisResult:
         cos2 = ratio(vectors**2 * values, similarity.lengths[:, None] ** 2)
         return by_component(cos2, self.tables.names)
 
-    def table_map(self, n_components: int = 2) -> tuple[pd.DataFrame, pd.Series]:
+    def table_map(
+        self, n_components: int = 2, *, tolerance: float = 1e-12
+    ) -> tuple[pd.DataFrame, pd.Series]:
         """Return the first axes of `table_scores`, without a large tables x tables matrix.
 
         Parameters
         ----------
         n_components : int
+        tolerance : float
+            With over 500 tables, the residual at which the iteration stops.
 
         Returns
         -------
@@ -112,7 +119,7 @@ class DistatisResult:
         [0.66, 0.2]
         """
         similarity = self._solution.similarity
-        values, vectors = similarity.leading(whole_number("n_components", n_components))
+        values, vectors = similarity.leading(whole_number("n_components", n_components), tolerance)
         explained = values / (similarity.lengths @ similarity.lengths)
         return self._table_scores(values, vectors), by_axis(explained, "explained")
 

@@ -126,7 +126,7 @@ def _strata(units: Array, groups: Array | None) -> Array:
 
 def _drawer(rng: Any, strata: Array) -> Callable[[int], Array]:
     """Return a function that gives, for some replicates, how often each unit is drawn."""
-    stream = rng if is_r_stream(rng) else generator(rng)
+    stream: Any = rng if is_r_stream(rng) else generator(rng)
 
     def tally(size: int, n_replicates: int) -> Array:
         if is_r_stream(stream):

@@ -18,7 +18,6 @@ from pydistatis.inference._resampling import (
     generator,
     holm,
     independent_units,
-    resolution_note,
 )
 
 # Shuffled tables are held in single precision, so statistics this close count as ties.
@@ -32,13 +31,15 @@ class ConsensusResult:
     Attributes
     ----------
     statistic : float
-        The first RV eigenvalue over the number of tables.
+        The first RV eigenvalue over the number of tables: ``fit.quality``. It is smaller for
+        incomplete tables, where a missing cell counts as zero.
     pvalue : float
     null_distribution : numpy.ndarray
         The statistic for each shuffle of the items.
     tables : pandas.DataFrame
         For each table: its ``rv`` with the mean of the others, the ``chance`` level of that,
         and the ``pvalue`` of their agreement after Holm's correction, and ``raw_pvalue`` before.
+        An adjusted p-value can reach 0.05 only with 20 resamples for each table.
 
     Examples
     --------
@@ -66,10 +67,9 @@ class ConsensusResult:
     def __repr__(self) -> str:
         unproved = self.tables.index[self.tables["raw_pvalue"] > 0.05]
         return (
-            f"Consensus test: agreement {self.statistic:.1%} against {self.chance:.1%} by chance, "
+            f"Consensus test: statistic {self.statistic:.3f} against {self.chance:.3f} by chance, "
             f"p = {self.pvalue:.3g}\nTables not shown to agree with the others (raw p > 0.05): "
             f"{listing(unproved) or 'none'}"
-            f"{resolution_note(len(self.tables), len(self.null_distribution))}"
         )
 
 
@@ -162,7 +162,7 @@ def _unit_tables(fit: DistatisResult) -> tuple[Array, Array, Array]:
             sizes = np.sqrt(square_sums(some * mask))
             some = ratio(some * mask, (sizes * (sizes > 1e-10))[:, None, None])
         tables[part] = some
-    kept = tables.any(axis=(1, 2))
+    kept = np.asarray(tables.any(axis=(1, 2)))
     return (tables, seen, kept) if kept.all() else (tables[kept], seen[kept], kept)
 
 

@@ -15,6 +15,7 @@ from pydistatis.core.linalg import Array, ratio, square_sums, squared_distances
 from pydistatis.fit import DistatisResult
 from pydistatis.inference._resampling import (
     check_fit,
+    false_discovery_rates,
     generator,
     holm,
     independent_units,
@@ -31,7 +32,7 @@ class PairwiseResult:
     pvalues, raw_pvalues : pandas.DataFrame of shape (items, items)
         With and without the adjustment. They are 1 on the diagonal, and NaN for a pair that no
         table saw together.
-    adjust : "holm" or None
+    adjust : {"holm", "fdr", None}
     n_resamples : int
 
     Examples
@@ -52,8 +53,8 @@ class PairwiseResult:
         text = (
             f"Pairwise test: {(tested <= 0.05).sum():,} of {count:,} pairs of items differ at 0.05"
         )
-        if self.adjust is None:
-            return f"{text}, unadjusted"
+        if self.adjust != "holm":
+            return f"{text}, {'by false discovery rate' if self.adjust else 'unadjusted'}"
         return f"{text}, after Holm's correction{resolution_note(count, self.n_resamples)}"
 
 
@@ -77,7 +78,8 @@ def pairwise_test(
         By default 999, or 40 for each pair if Holm's correction needs that many to be able to
         reject anything.
     rng : None, int, numpy.random.Generator or RRandom
-    adjust : {"holm", None}
+    adjust : {"holm", "fdr", None}
+        Holm's correction, or Benjamini and Hochberg's, which has more power with many items.
     clusters : sequence, dict or Series, optional
         The person that each table belongs to. One person's tables are swapped together.
 
@@ -94,12 +96,12 @@ def pairwise_test(
     """
     check_fit(fit)
     if adjust is not None:
-        adjust = one_of("adjust", adjust, ("holm",))
+        adjust = one_of("adjust", adjust, ("holm", "fdr"))
     n, kept = fit.tables.n_items, fit._solution.similarity.usable
     if n < 3:
         raise InputError("Two items can be told apart only by a third; the fit has 2.")
     if n_resamples is None:
-        n_resamples = default_resamples(n) if adjust else 999
+        n_resamples = max(999, 20 * n * (n - 1) - 1) if adjust == "holm" else 999
     n_resamples = whole_number("n_resamples", n_resamples)
     units, stream = independent_units(fit, clusters, kept, least=2), generator(rng)
     complete = fit.tables.missing is None
@@ -120,7 +122,8 @@ def pairwise_test(
     raw = (1 + exceedances[upper]) / (1 + n_resamples)
     adjusted = raw.copy()
     if adjust:
-        adjusted[~np.isnan(raw)] = holm(raw[~np.isnan(raw)])
+        correct = holm if adjust == "holm" else false_discovery_rates
+        adjusted[~np.isnan(raw)] = correct(raw[~np.isnan(raw)])
 
     def square(values: Array) -> pd.DataFrame:
         matrix = np.ones((n, n))
@@ -128,11 +131,6 @@ def pairwise_test(
         return pd.DataFrame(matrix, fit.tables.items, fit.tables.items)
 
     return PairwiseResult(square(adjusted), square(raw), adjust, n_resamples)
-
-
-def default_resamples(n_items: int) -> int:
-    """Return enough resamples for an adjusted p-value to reach 0.025."""
-    return max(999, 20 * n_items * (n_items - 1) - 1)
 
 
 def _complete(fit: DistatisResult, kept: Array) -> Callable[[Array], Array]:

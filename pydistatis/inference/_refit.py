@@ -3,7 +3,7 @@
 import numpy as np
 
 from pydistatis._errors import InputError
-from pydistatis.core.linalg import Array, double_center, ratio
+from pydistatis.core.linalg import Array, double_center, probe, ratio
 from pydistatis.core.storage import SMALL_CELLS
 from pydistatis.fit import DistatisResult
 
@@ -93,6 +93,11 @@ class IncompleteRefit:
             np.nan_to_num(fit.tables.to_cube()).reshape(count, -1), gaps.units[:, None]
         )
         similarity = fit._solution.similarity
+        # The tables' norms were corrected for their gaps, and a third of that may be wrong. A
+        # fixed contrast of a replicate's counts serves as its standard normal draw.
+        self.doubt = similarity.norm_correction / 3  # type: ignore[attr-defined]
+        contrast = probe(count) - probe(count)[self.fitted > 0].mean()
+        self.contrast = contrast / np.linalg.norm(contrast[self.fitted > 0])
         self.coefficients = similarity.coefficients * gaps.units / similarity.storage.scales**2
 
     def weights(self, counts: Array) -> Array:
@@ -101,11 +106,10 @@ class IncompleteRefit:
     def compromises(self, weights: Array, counts: Array) -> Array:
         gaps, shares = self.gaps, counts * self.gaps.shares
         totals = shares @ self.mask
-        means = ratio(
-            shares @ self.cells + gaps.prior_weight * gaps.prior.ravel(), totals + gaps.prior_weight
-        )
-        means = np.where(totals > 0, means, gaps.consensus.ravel())
-        weights = weights * self.coefficients
+        # Plain means, so that what the fit's shrinkage may have cost widens the regions.
+        means = np.where(totals > 0, ratio(shares @ self.cells, totals), gaps.consensus.ravel())
+        doubt = np.exp(self.doubt * (counts @ self.contrast))
+        weights = weights * self.coefficients * doubt[:, None]
         sums = weights @ self.cells + (weights.sum(axis=1)[:, None] - weights @ self.mask) * means
         sums = self.recipe.factor * sums.reshape(-1, *gaps.consensus.shape)
         return double_center(sums) if self.recipe.center else sums

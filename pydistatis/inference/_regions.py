@@ -14,6 +14,8 @@ from pydistatis.fit._frames import axis_positions, by_component
 from pydistatis.tables._labels import matching_order
 from pydistatis.tables._numbers import as_numbers
 
+_TYPICAL_TABLES = 2
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BootstrapResult:
@@ -162,7 +164,11 @@ class BootstrapResult:
         else:
             centres, divisor = replicates.mean(axis=1), len(self.scores) - 1
         deviations = replicates - centres[:, None]
-        return centres, deviations.mT @ deviations / divisor
+        covariances = deviations.mT @ deviations / divisor
+        if self.method == "total":
+            # An item that no table happened to misplace is less certain than its replicates say.
+            covariances += covariances.mean(axis=0) * _TYPICAL_TABLES / self._n_units
+        return centres, covariances
 
     def _radius(self, level: float, dimensions: int) -> float:
         from scipy.special import fdtri
@@ -184,6 +190,6 @@ class BootstrapResult:
         return centres, np.sqrt(np.maximum(variances, 0)) * self._radius(level, 2), directions
 
     def __repr__(self) -> str:
-        count, n, axes = self.scores.shape
-        text = f"{self.method.capitalize()} bootstrap: {count:,} x {n:,} items x {axes} axes"
+        count = len(self.scores)
+        text = f"{self.method.capitalize()} bootstrap: {count:,} replicates of the map"
         return text if self.caveat is None else f"{text}\n{self.caveat}"

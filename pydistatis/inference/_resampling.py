@@ -53,6 +53,16 @@ def holm(pvalues: Array) -> Array:
     return np.minimum(adjusted, 1)
 
 
+def false_discovery_rates(pvalues: Array) -> Array:
+    """Adjust p-values so that the expected share of false rejections stays at their level."""
+    order = np.argsort(-pvalues)
+    adjusted = np.empty_like(pvalues)
+    adjusted[order] = np.minimum.accumulate(
+        pvalues[order] * len(order) / np.arange(len(order), 0, -1)
+    )
+    return np.minimum(adjusted, 1)
+
+
 def resolution_note(n_tests: int, n_resamples: int) -> str:
     """Say so if Holm's correction leaves no p-value able to reach 0.05."""
     if n_tests / (n_resamples + 1) <= 0.05:

@@ -9,7 +9,7 @@ import pandas as pd
 from pydistatis._errors import InputError, listing, quote
 
 
-def as_labels(labels: Iterable[Any], what: str) -> pd.Index:
+def as_labels(labels: Any, what: str) -> pd.Index:
     """Return labels as a flat index; `what` names them if they are missing or repeated."""
     if not isinstance(labels, pd.Index):
         labels = pd.Index(list(labels), tupleize_cols=False)

@@ -77,7 +77,7 @@ def _from_cube(x: Any, table_axis: Any) -> tuple[Source, pd.Index | None, pd.Ind
     axis = _table_axis(cube, labels, table_axis)
     names = labels.pop(axis)
     names = None if names is None else as_labels(names, "The tables")
-    items, columns = _match_axes(*labels, "the cube")
+    items, columns = _match_axes(labels[0], labels[1], "the cube")
     if is_lazy:
         from pydistatis.core.distributed import DaskSource
 

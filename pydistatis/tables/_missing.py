@@ -78,7 +78,7 @@ def mirror(cells: Array, is_distance: bool) -> Array:
 def check_design(observed: Array, items: pd.Index, names: pd.Index) -> Missing:
     """Refuse a design that cannot be fitted or looks mistyped; otherwise describe its gaps."""
     count, n, _ = observed.shape
-    seen, counts = observed.any(axis=2), observed.sum(axis=0)
+    seen, counts = np.asarray(observed.any(axis=2)), observed.sum(axis=0)
     _check_spelling(seen, items, names)
     if (empty := ~seen.any(axis=1)).any():
         raise InputError(
@@ -131,7 +131,7 @@ def _check_links(observed: Array, counts: Array, items: pd.Index, names: pd.Inde
         )
 
     # Tables can be put on one scale only through a pair of items that both have.
-    seen, upper = observed.any(axis=2), np.triu_indices(len(items), 1)
+    seen, upper = np.asarray(observed.any(axis=2)), np.triu_indices(len(items), 1)
     camps = _connected_parts(observed[:, upper[0], upper[1]])
     suspects = camps if len(camps) > 1 else []
     private = seen & (seen.sum(axis=0) == 1)

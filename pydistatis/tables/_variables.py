@@ -38,9 +38,11 @@ def panel_frame(frame: Any) -> pd.DataFrame:
         frame = np.where(np.ma.getmaskarray(frame), np.array(None), frame.data)
     elif hasattr(frame, "dims") and frame.ndim <= 2:
         frame = frame.to_pandas()
-    if isinstance(frame, Mapping) and all(isinstance(x, pd.Series) for x in frame.values()):
+    if isinstance(frame, Mapping):
+        frame = dict(zip(as_labels(frame, "The assessors"), frame.values(), strict=True))
         for name, column in frame.items():
-            as_labels(column.index, f"The items of assessor {quote(name)}")
+            if isinstance(column, pd.Series):
+                as_labels(column.index, f"The items of assessor {quote(name)}")
     try:
         frame = pd.DataFrame(frame, copy=True)
     except (TypeError, ValueError) as error:

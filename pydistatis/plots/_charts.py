@@ -1,0 +1,211 @@
+"""Bar charts and heat maps."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from pydistatis._options import one_of, whole_number
+from pydistatis.core.linalg import Array
+from pydistatis.fit import DistatisResult
+from pydistatis.plots._style import (
+    GREY,
+    INK,
+    PALETTE,
+    add_legend,
+    new_axes,
+    plain_text,
+    series_style,
+    shown,
+)
+from pydistatis.tables._labels import group_codes
+
+_MOST_TICKS, _MOST_HEAT_ROWS = 40, 500
+
+
+def weights(fit: DistatisResult, ax: Axes | None = None, *, groups: Any = None) -> Axes:
+    """Draw the tables' weights in order, beside the weight that all would have if equal.
+
+    Parameters
+    ----------
+    fit : DistatisResult
+    ax : matplotlib.axes.Axes, optional
+    groups : sequence, dict or Series, optional
+        Each table's group; by default the fit's own groups.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import pydistatis as pds
+    >>> len(pds.plots.weights(pds.distatis(pds.datasets.load_faces())).patches)
+    4
+    """
+    values = fit.weights.to_numpy()
+    order, few = np.argsort(-values, kind="stable"), len(values) <= _MOST_TICKS
+    groups = fit.groups if groups is None else groups
+    codes, names = (0 * order, None) if groups is None else group_codes(groups, fit.tables.names)
+    ax = new_axes(ax, (6.4, 4.2))
+    ranks = np.arange(1, len(values) + 1)
+    for k in range(codes.max() + 1):
+        mine = codes[order] == k
+        if few:
+            ax.bar(ranks[mine], values[order][mine], color=series_style(k)["color"])
+        else:
+            ax.plot(
+                ranks[mine],
+                values[order][mine],
+                linestyle="",
+                markersize=2.5,
+                rasterized=len(values) > 5000,
+                **series_style(k),
+            )
+    if few:
+        _name_ticks(ax.xaxis, fit.tables.names[order], first=1)
+    else:
+        ax.set_xlabel("Tables, from the largest weight to the smallest")
+    if names is not None:
+        add_legend(ax, names)
+    ax.axhline(1 / len(values), color=INK, linewidth=0.8, linestyle="--")
+    ax.set(ylabel="Weight (dashed: equal weights)", title="Weights", ylim=(0, 1.08 * values.max()))
+    return ax
+
+
+def scree(
+    fit: DistatisResult, ax: Axes | None = None, *, of: str = "compromise", n_axes: int = 20
+) -> Axes:
+    """Draw each axis's share of the inertia. The axes that the fit keeps are coloured.
+
+    Parameters
+    ----------
+    fit : DistatisResult
+    ax : matplotlib.axes.Axes, optional
+    of : {"compromise", "tables"}
+        The map of the items, or the table map.
+    n_axes : int
+        The most axes to show.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import pydistatis as pds
+    >>> len(pds.plots.scree(pds.distatis(pds.datasets.load_faces())).patches)
+    5
+    """
+    n_axes = whole_number("n_axes", n_axes)
+    if one_of("of", of, ("compromise", "tables")) == "tables":
+        shares, kept = fit.table_map(n_axes, tolerance=1e-3)[1].to_numpy(), 1
+    else:
+        positive = fit.spectrum[fit.spectrum > 0].to_numpy()
+        shares, kept = positive[:n_axes] / positive.sum(), fit.n_components
+    ax = new_axes(ax, (6.4, 3.6))
+    numbers = np.arange(1, len(shares) + 1)
+    ax.bar(numbers, shares, color=np.where(numbers <= kept, PALETTE[0], GREY))
+    ax.xaxis.set_major_locator(MaxNLocator(20, integer=True, min_n_ticks=1))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set(xlabel="Axis", ylabel="Share of the inertia", title=f"Scree of the {of.lower()}")
+    ax.set_xlim(0.4, len(shares) + 0.6)
+    return ax
+
+
+def rv_heatmap(fit: DistatisResult, ax: Axes | None = None, *, groups: Any = None) -> Axes:
+    """Draw the tables' similarities, by group and then by weight.
+
+    Of more than 500 tables, an even selection is shown. Pairs that never met are grey.
+
+    Parameters
+    ----------
+    fit, ax, groups
+        As in `weights`.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import pydistatis as pds
+    >>> pds.plots.rv_heatmap(pds.distatis(pds.datasets.load_faces())).images[0].get_size()
+    (4, 4)
+    """
+    chosen, names, note = _ordered_tables(fit, groups)
+    matrix = fit._solution.similarity.among(chosen)
+    ax = new_axes(ax, (6.4, 5.4))
+    _heat(ax, matrix, "RV coefficient" if fit.similarity == "rv" else "Inner product")
+    for axis in (ax.xaxis, ax.yaxis):
+        _name_ticks(axis, names)
+    ax.set(title="Similarity between tables", xlabel=note, aspect="equal")
+    return ax
+
+
+def residuals(fit: DistatisResult, ax: Axes | None = None, *, groups: Any = None) -> Axes:
+    """Draw ``fit.residuals``: which table departs from the compromise, about which item.
+
+    Parameters
+    ----------
+    fit, ax, groups
+        As in `weights`.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import pydistatis as pds
+    >>> pds.plots.residuals(pds.distatis(pds.datasets.load_faces())).images[0].get_size()
+    (6, 4)
+    """
+    chosen, names, note = _ordered_tables(fit, groups)
+    ax = new_axes(ax, (6.4, 5.4))
+    _heat(ax, fit.residuals.to_numpy()[chosen].T, "Unexplained share of the table")
+    _name_ticks(ax.xaxis, names)
+    _name_ticks(ax.yaxis, fit.tables.items)
+    ax.set(title="Who disagrees, about what", xlabel=note)
+    return ax
+
+
+def _ordered_tables(fit: DistatisResult, groups: Any) -> tuple[Array, pd.Index, str]:
+    groups = fit.groups if groups is None else groups
+    keys, note = [-fit.weights.to_numpy()], "by weight"
+    if groups is not None:
+        keys.append(group_codes(groups, fit.tables.names)[0])
+        note = "by group, then by weight"
+    order = np.lexsort(keys)
+    if len(order) <= _MOST_HEAT_ROWS:
+        return order, fit.tables.names[order], f"Tables, {note}"
+    order = order[np.linspace(0, len(order) - 1, _MOST_HEAT_ROWS // 2).astype(int)]
+    return order, fit.tables.names[order], f"{len(order)} of {fit.tables.n_tables:,} tables, {note}"
+
+
+def _heat(ax: Axes, values: Array, label: str) -> None:
+    largest = float(np.nanmax(np.abs(values))) or 1.0
+    signed = np.nanmin(values) < -0.01 * largest
+    image = ax.imshow(
+        values,
+        cmap=colormaps["RdBu_r" if signed else "viridis"].with_extremes(bad="#dddddd"),
+        vmin=-largest * signed,
+        vmax=largest,
+        aspect="auto",
+        interpolation="nearest",
+    )
+    ax.figure.colorbar(image, ax=ax, label=label, shrink=0.8)
+    ax.spines[:].set_visible(False)
+
+
+def _name_ticks(axis: Axis, labels: pd.Index, first: int = 0) -> None:
+    """Name every position, or as many evenly spaced ones as can be read."""
+    places = np.arange(0, len(labels), 1 if len(labels) <= _MOST_TICKS else -(-len(labels) // 25))
+    texts = shown(labels[places])
+    upright = axis is axis.axes.xaxis and len(texts) * (2 + max(map(len, texts))) > 60
+    style = plain_text(8 if len(texts) <= 20 else 6.5)
+    axis.set_ticks(places + first, texts, rotation=90 * upright, **style)
