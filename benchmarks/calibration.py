@@ -73,7 +73,7 @@ def main():
 
     tests = ("consensus, overall", "consensus, one table", "one pair of items")
     heading("True nulls rejected at 5%: 2,000 panels a row", "panel", *tests)
-    for size, missing in [(25, 0), (80, 0), (25, 0.3)]:
+    for size, missing in [(25, 0), (80, 0), (25, 0.3), (80, 0.3)]:
         label = f"{size} assessors" + (f", {missing:.0%} of items missing" if missing else "")
         row(label, *(f"{rate:.1%}" for rate in false_rejections(size, 2000, missing)))
 

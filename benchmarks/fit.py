@@ -40,7 +40,7 @@ def plain_numpy(distances):
 
 
 def compare(label, cube, r_target=None, numpy_target=None):
-    plain = np.ascontiguousarray(cube, dtype=float)
+    plain = np.ascontiguousarray(cube if cube.shape[1] == cube.shape[2] else cube.T, dtype=float)
     np.testing.assert_allclose(fit_and_read(cube)[2], plain_numpy(plain)[2], rtol=1e-9)
     ours = best_time(lambda: fit_and_read(cube))
     memory = extra_memory(lambda: fit_and_read(cube)) / cube.nbytes
@@ -64,8 +64,23 @@ def main():
     row("a sort, 200 x 500", duration(ours), versus(in_r, ours, 100), "", "")
 
     heading("The fit: unsquared distances in 10 dimensions, so tables of full rank", *columns)
-    for n, count, *targets in SIZES:
+    for n, count, *targets in SIZES[1:]:
         compare(f"{n} x {count}", np.sqrt(euclidean_cube(n, count, 10)), *targets)
+
+    heading("The fit: other shapes of input", "input", *columns[1:])
+    for n, count in [(20, 60), (150, 120)]:
+        cube, rng = np.sqrt(euclidean_cube(n, count, shared=1)), np.random.default_rng(0)
+        noise = np.triu(rng.normal(size=cube.shape), 1)
+        groups = rng.permuted(np.tile(np.arange(n) % 5, (count, 1)), axis=1)
+        for name, x in {
+            "sorts with tied eigenvalues": 1.0 * (groups[:, :, None] != groups[:, None]),
+            "indefinite tables": cube + noise + noise.mT,
+            "flat spectra": euclidean_cube(n, count, n),
+            "float32": cube.astype(np.float32),
+            "R's order": cube.T,
+            "tables last, in C order": np.ascontiguousarray(cube.T),
+        }.items():
+            compare(f"{name}, {n} x {count}", x)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Timing in Python and in R, and printing the ratios."""
 
-import os
 import shutil
 import subprocess
 import tempfile
@@ -20,7 +19,7 @@ best_time <- function(run) {
   first <- batch(1)
   if (first > 3) return(first)
   if (first < 0.1) first <- batch(3)
-  n <- max(1, min(200, floor(0.1 / max(first, 1e-4))))
+  n <- max(1, floor(0.1 / max(first, 2e-5)))
   min(replicate(if (first > 0.5) 2 else 5, batch(n)))
 }
 read_array <- function(path, shape) array(readBin(path, "double", prod(shape)), shape)
@@ -40,9 +39,9 @@ def best_time(run):
     return min(times)
 
 
-def r_time(setup, expression, rscript=None, **arrays):
+def r_time(setup, expression, rscript=None, prepare="", **arrays):
     """Time an R expression on the given arrays; None if R or a package in `setup` is missing."""
-    rscript = rscript or os.environ.get("RSCRIPT") or shutil.which("Rscript")
+    rscript = rscript or shutil.which("Rscript")
     if rscript is None:
         return None
     with tempfile.TemporaryDirectory() as folder:
@@ -55,6 +54,7 @@ def r_time(setup, expression, rscript=None, **arrays):
             np.asarray(array, dtype=float).T.tofile(paths[position])
             shape = ", ".join(map(str, np.shape(array)))
             lines.append(f"{name} <- read_array(paths[{position + 1}], c({shape}))")
+        lines.append(prepare)
         lines.append(f'cat("\\n", best_time(function() {{{expression}}}))')
         script = Path(folder, "time.R")
         script.write_text("\n".join(lines))
@@ -66,6 +66,16 @@ def r_time(setup, expression, rscript=None, **arrays):
     if done.returncode:
         raise RuntimeError(done.stderr)
     return float(done.stdout.split()[-1])
+
+
+def r_script_time(code):
+    """Time a whole R script that uses DistatisR, start-up included; None without it."""
+    if r_time("library(DistatisR)", "NULL") is None:
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "script.R").write_text(code)
+        run = ["Rscript", "script.R"]
+        return best_time(lambda: subprocess.run(run, cwd=folder, capture_output=True, check=True))
 
 
 def extra_memory(run):

@@ -6,7 +6,7 @@
 import numpy as np
 
 from pydistatis._threads import slices
-from pydistatis.core.linalg import Array, double_center, probe, ratio, square_sums
+from pydistatis.core.linalg import Array, double_center, mean_weights, probe, ratio, square_sums
 
 # Sizes at which each method stops being the fastest.
 _LAPACK_CELLS = 1200
@@ -80,6 +80,9 @@ def _lanczos(cells: Array, factor: float, center: bool) -> Array:
         row = first + size
         known = basis[:, : row + 1]
         vector = np.matvec(cells, known[:, row])
+        # Every large component is removed twice, which keeps the basis orthogonal to round-off.
+        if center:
+            vector -= (vector @ mean_weights(n))[:, None]
         recent = known[:, max(row - 1, 0) :]
         overlaps = np.matvec(recent, vector)
         vector -= np.vecmat(overlaps, recent)

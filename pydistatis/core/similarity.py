@@ -143,7 +143,9 @@ class Similarity:
         factors = self.factors * kept
 
         def multiply(rows: Array) -> tuple[Array, Array]:
-            inner, sums = self.storage.round_trip(rows.reshape(-1, *start.shape[1:]), factors**2)
+            # Centring assumes symmetry, which round-off wears away as the residuals shrink.
+            matrices = rows.reshape(-1, *start.shape[1:])
+            inner, sums = self.storage.round_trip((matrices + matrices.mT) / 2, factors**2)
             return sums.reshape(rows.shape), inner.T * factors
 
         values, vectors = block_lanczos(multiply, start.reshape(len(start), -1), count, tolerance)

@@ -79,9 +79,11 @@ def distatis(
             cause = "puts all items in one group" if tables.kind == "sorting" else "is constant"
             warn(f"Weight 0 for each table that {cause}: {listing(tables.names[flat])}.")
         if solution.opposed.any():
+            hint = " Does it hold similarities, or have the wrong sign?" * (
+                tables.kind == "distances"
+            )
             warn(
                 "Weight 0 for each table that is opposed to the consensus: "
-                f"{listing(tables.names[solution.opposed])}. The rest were refitted. "
-                "Check whether it holds similarities or has the wrong sign."
+                f"{listing(tables.names[solution.opposed])}. The rest were refitted.{hint}"
             )
     return DistatisResult(tables, normalization, similarity, groups, solution)

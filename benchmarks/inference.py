@@ -1,0 +1,61 @@
+"""The bootstraps and the tests beside DistatisR's bootstraps.
+
+    python -m benchmarks.inference [FILE.npy]
+
+also times a cube of covariances of your own.
+"""
+
+import sys
+from functools import partial
+
+import numpy as np
+
+import pydistatis as pds
+from benchmarks.harness import best_time, duration, heading, r_time, row, versus
+from benchmarks.studies import euclidean_cube
+
+REPLICATES = 1000
+
+
+def compare(tables, targets=(None,) * 5, r_replicates=REPLICATES):
+    """Time everything at 1,000 replicates. R's time is linear in them, so it may run fewer."""
+    fit, cube = pds.distatis(tables), tables.to_cube().T
+    distance = "TRUE" if tables.kind == "distances" else "FALSE"
+    title = f"{REPLICATES:,} replicates at {tables.n_items} x {tables.n_tables}"
+    heading(title, "job", "time", "against", "ratio")
+
+    def in_r(niter):
+        call = f"capture.output(BootFromCompromise(x, {niter}, Distance = {distance}))"
+        return r_time("library(DistatisR)", call, x=cube)
+
+    refits = in_r(r_replicates)
+    if refits is not None and r_replicates < REPLICATES:
+        first = in_r(1)
+        refits = first + (refits - first) * (REPLICATES - 1) / (r_replicates - 1)
+    scores = fit.partial_scores.to_numpy().reshape(tables.n_tables, tables.n_items, -1)
+    means = r_time(
+        "library(DistatisR)", "capture.output(BootFactorScores(x))", x=np.moveaxis(scores, 0, 2)
+    )
+    jobs = {
+        f'bootstrap, "{method}"': partial(pds.bootstrap, fit, REPLICATES, method, 0)
+        for method in ("partial", "compromise", "total")
+    }
+    for test in (pds.consensus_test, pds.pairwise_test):
+        jobs[test.__name__] = partial(test, fit, REPLICATES - 1, 0)
+    for (name, run), target in zip(jobs.items(), targets, strict=True):
+        peer, seconds = (
+            ("BootFactorScores", means) if "partial" in name else ("BootFromCompromise", refits)
+        )
+        ours = best_time(run)
+        row(name, duration(ours), f"`{peer}`", versus(seconds, ours, target))
+
+
+def main(own_cubes=()):
+    compare(pds.Tables.from_distances(euclidean_cube(16, 100)), (100, 1000, 200, 50, 50))
+    compare(pds.Tables.from_distances(euclidean_cube(70, 45, 8, shared=1)), r_replicates=50)
+    for path in own_cubes:
+        compare(pds.read(path, "covariances"), r_replicates=10)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,107 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import pydistatis as pds
+from pydistatis.cli import main
+from tests.oracle import assert_close
+
+BEERS = pds.datasets.load_beers()
+SORT = ["beers.csv", "--kind", "sorting"]
+
+
+@pytest.fixture(autouse=True)
+def study(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    BEERS.frame.to_csv("beers.csv")
+    pds.datasets.load_beer_assessors().to_frame().assign(age=[30, 40] * 5).to_csv("judges.csv")
+
+
+def test_fit_writes_the_results_and_the_command_that_made_them(tmp_path, capsys):
+    arguments = [
+        "fit",
+        str(tmp_path / "beers.csv"),
+        "--kind",
+        "sorting",
+        "--out",
+        "out",
+        "--seed",
+        "3",
+    ]
+    assert main(arguments) == 0
+    printed = capsys.readouterr()
+    assert "10 sorts of 8 items" in printed.out
+    assert printed.err == ""
+    assert_close(pd.read_csv("out/weights.csv")["weight"], pds.distatis(BEERS).weights)
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "pydistatis fit beers.csv --kind sorting --out out --seed 3" in page
+    assert str(tmp_path) not in page
+    assert main(arguments) == 2
+    assert "--overwrite" in capsys.readouterr().err
+
+
+def test_json_follows_the_options(capsys):
+    options = "--normalization SUMPCA --components 2 --groups judges.csv:sex --method partial"
+    assert main(["fit", *SORT, "--json", *options.split(), "--bootstrap", "50", "--seed", "4"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    fit = pds.distatis(BEERS, 2, "sumpca", groups=pds.datasets.load_beer_assessors())
+    assert found["weights"] == pytest.approx(fit.weights.to_dict())
+    ratios = pds.bootstrap(fit, 50, "partial", pds.RRandom(4)).ratios
+    assert_close(pd.DataFrame(found["bootstrap"]["ratios"]).T, ratios)
+    assert "too small" in found["bootstrap"]["caveat"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["beers.csv"], "--kind"),
+        (["nothing.csv", "--kind", "sorting"], "nothing.csv"),
+        (["beers.csv", "--kind", "sort"], "kind must be one of"),
+        ([*SORT, "--square"], "--square does not apply to sorting"),
+        ([*SORT, "--normalization", "z"], "--normalization must be one of"),
+        ([*SORT, "--components", "0"], "--components"),
+        ([*SORT, "--groups", "judges.csv"], "judges.csv:"),
+        ([*SORT, "--out", "beers.csv"], "is not a folder"),
+        ([*SORT, "--json", "--method", "z"], "method must be one of"),
+    ],
+)
+def test_an_error_is_one_line(arguments, message, capsys):
+    assert main(["fit", *arguments]) == 2
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err.count("\n")) == ("", 1)
+    assert message in printed.err
+
+
+@pytest.mark.live_r
+def test_crosscheck_exits_with_zero_when_r_agrees(capsys):
+    assert main(["crosscheck", *SORT, "--reference", "base", "--bootstrap", "5"]) == 0
+    assert "partial scores" in capsys.readouterr().out
+
+
+@pytest.mark.live_distatisr
+@pytest.mark.filterwarnings("default::pydistatis.DistatisWarning")
+def test_crosscheck_exits_with_one_on_a_mismatch(capsys):
+    BEERS.frame.assign(lazy=1).to_csv("beers.csv")
+    assert main(["crosscheck", *SORT]) == 1
+    assert "Warning: Weight 0" in capsys.readouterr().err
+
+
+def test_a_second_demo_leaves_the_first_alone(tmp_path, capsys):
+    (tmp_path / "pydistatis-demo").mkdir()
+    assert main(["demo"]) == 0
+    assert "The beers" in capsys.readouterr().out
+    assert [len(list(folder.iterdir())) for folder in sorted(tmp_path.glob("pydistatis-*"))] == [
+        0,
+        8,
+    ]
+
+
+@pytest.mark.parametrize("command", [[], ["fit"], ["crosscheck"], ["sample"], ["r"]])
+def test_help_loads_no_numerical_library(command):
+    run = [sys.executable, "-X", "importtime", "-m", "pydistatis", *command, "--help"]
+    done = subprocess.run(run, capture_output=True, text=True, check=True)
+    assert "Usage: pydistatis" in done.stdout
+    assert "numpy" not in done.stderr

@@ -1,0 +1,84 @@
+import re
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from python_calamine import load_workbook
+
+import pydistatis as pds
+from benchmarks.studies import euclidean_cube, without_items
+from pydistatis.report import _page
+
+ITEMS = ["<script>x</script>", "=1+1", "{=2+2}", "@cmd", 'é,"q";=3', "007", "-5"]
+FIT = pds.distatis(
+    pds.Tables.from_distances(euclidean_cube(7, 7, shared=1), items=ITEMS, names=ITEMS)
+)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    words = pd.DataFrame({"Ann": ["sweet", "dry"] * 3 + ["odd"]}, ITEMS)
+    options = {"groups": ITEMS[:2] * 3 + ITEMS[:1], "vocabulary": words, "figure_format": "svg"}
+    return pds.write_report(FIT, tmp_path_factory.mktemp("out"), workbook=True, **options).parent
+
+
+def test_the_page_is_self_contained_and_escaped(folder):
+    page = (folder / "report.html").read_text("utf-8")
+    assert "<script" not in page
+    assert "&lt;script&gt;" in page
+    assert re.findall(r'(?:src|href)="(.{5})', page) == ["data:"] * len(list(folder.glob("*.svg")))
+    assert re.findall("<h2>(.*)</h2>", page)[1:5] == [
+        "Do the tables agree?",
+        "Who does not?",
+        "What the map shows",
+        "Which items differ?",
+    ]
+    assert f"pydistatis {pds.__version__}" in page
+
+
+def test_csv_files_hold_the_exact_numbers_and_no_formula(folder):
+    scores = pd.read_csv(folder / "scores.csv", index_col=0)
+    assert (scores.to_numpy() == FIT.scores.to_numpy()).all()
+    assert scores.index.tolist() == [ITEMS[0], "'=1+1", ITEMS[2], "'@cmd", *ITEMS[4:]]
+    assert pd.read_csv(folder / "rv.csv").columns[2] == "'=1+1"
+    assert pd.read_csv(folder / "partial_scores.csv", index_col=[0, 1]).shape == (49, 3)
+
+
+def test_the_workbook_holds_labels_as_text(folder):
+    with zipfile.ZipFile(folder / "results.xlsx") as book:
+        assert not any(b"<f" in book.read(name) for name in book.namelist() if "sheets/" in name)
+    book = load_workbook(folder / "results.xlsx", load_merged_cells=False)
+    header, *rows = book.get_sheet_by_name("scores").to_python()
+    scores = pd.DataFrame(rows, columns=header)
+    assert scores["item"].tolist() == ITEMS
+    np.testing.assert_allclose(scores.iloc[:, 1:], FIT.scores, rtol=1e-14)
+
+
+def test_nothing_is_overwritten_unasked(tmp_path):
+    (tmp_path / "scores.csv").write_text("mine")
+    with pytest.raises(pds.InputError, match="exists already"):
+        pds.write_report(pds.distatis([1, 2, 2]), tmp_path)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [
+        ("scores.csv", "mine")
+    ]
+
+
+def test_a_failure_leaves_nothing_behind(tmp_path, monkeypatch):
+    monkeypatch.setattr(_page, "render", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        pds.write_report(pds.distatis([1, 2, 2]), tmp_path / "a" / "b")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_page_says_what_is_missing_and_why_a_step_was_left_out(tmp_path):
+    cube = without_items(euclidean_cube(9, 12, shared=1.5), 0.45, np.random.default_rng(0))
+    page = pds.write_report(pds.distatis(cube), tmp_path).read_text("utf-8")
+    assert "72.2% of the pairs of items are missing" in page
+    assert "The bootstrap was not run. The bootstrap would understate" in page
+    assert len(pd.read_csv(tmp_path / "partial_scores.csv")) == 12 * 5
+
+
+def test_the_smallest_study_has_a_report(tmp_path):
+    page = pds.write_report(pds.distatis([[1.0], [2.0]]), tmp_path).read_text("utf-8")
+    assert "told apart only by a third" in page

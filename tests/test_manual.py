@@ -1,0 +1,72 @@
+"""The examples in the README, the manual and examples/ all run."""
+
+import doctest
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+from matplotlib import pyplot
+
+from pydistatis.cli import main
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"(<!-- needs DistatisR -->\n)?```(python|console)\n(.*?)```", re.DOTALL)
+
+
+def pages():
+    for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
+        text = path.read_text("utf-8")
+        if BLOCK.search(text):
+            marks = [pytest.mark.live_r] * text.startswith("<!-- needs R -->")
+            yield pytest.param(text, False, marks=marks, id=path.name)
+        if "<!-- needs DistatisR -->" in text:
+            yield pytest.param(
+                text, True, marks=pytest.mark.live_distatisr, id=f"{path.name}, whole"
+            )
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    pyplot.close("all")
+
+
+@pytest.mark.parametrize(("text", "with_distatisr"), list(pages()))
+def test_page(text, with_distatisr):
+    names = {}
+    for needs_distatisr, language, code in BLOCK.findall(text):
+        if needs_distatisr and not with_distatisr:
+            continue
+        if language == "console":
+            for command in re.findall(r"^\$ pydistatis (.*)", code, re.MULTILINE):
+                assert main(shlex.split(command, comments=True)) == 0
+        elif code.startswith(">>>"):
+            test = doctest.DocTestParser().get_doctest(code, names, "block", None, 0)
+            runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
+            assert runner.run(test, clear_globs=False).failed == 0
+            names = test.globs
+        else:
+            exec(code, names)
+
+
+@pytest.mark.parametrize(
+    ("name", "output"),
+    [
+        ("sorting", "beers.png"),
+        ("napping", "wines.png"),
+        ("connectivity", "states.png"),
+        pytest.param("moving_from_r", "faces.rds", marks=pytest.mark.live_r),
+    ],
+)
+def test_example(name, output):
+    runpy.run_path(ROOT / "examples" / f"{name}.py")
+    assert Path(output).stat().st_size > 500
+
+
+def test_links_lead_somewhere():
+    for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
