@@ -20,7 +20,7 @@ from pydistatis.files._study import OtherContentError, Request
 from pydistatis.files._table import Table, find_table, frame_table
 
 
-def name_list(value: str | int | Iterable[Any] | None) -> tuple[str, ...]:
+def name_list(value: str | float | Iterable[Any] | None) -> tuple[str, ...]:
     """Take an option as a list, or as the command line gives it: names between commas."""
     if value is None:
         return ()

@@ -34,11 +34,12 @@ class Part(NamedTuple):
 @contextmanager
 def reporting_damage(where: str, *errors: type[Exception]) -> Iterator[None]:
     """Turn what a library raises about a broken file into an error that names the file."""
+    errors += (ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
     try:
         yield
     except InputError:
         raise
-    except (ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, *errors) as error:
+    except errors as error:
         raise InputError(f"Cannot read {where}: {str(error).rstrip('.')}.") from None
 
 

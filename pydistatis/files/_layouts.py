@@ -141,7 +141,10 @@ def from_numbers(values: Array, where: str, request: Request) -> Study:
     if n > 1 and max(height, width) % n == 0:
         blocks = np.split(values, max(height, width) // n, axis=int(width > height))
         matrices, notes = zip(*(completed(block, request, where) for block in blocks), strict=True)
-        if len(blocks) == 1 or np.allclose(matrices[0], matrices[0].T, equal_nan=True):
+        is_stack = np.allclose(matrices[0], matrices[0].T, equal_nan=True) and (
+            request.kind != "distances" or np.allclose(matrices[0].diagonal(), 0, atol=1e-6)
+        )
+        if len(blocks) == 1 or is_stack:
             note = layout_note(len(blocks), height > width, False)
             return Study(list(matrices), [None] * len(blocks), None, [note, *max(notes)])
     n = (1 + math.isqrt(1 + 8 * width)) // 2

@@ -123,7 +123,7 @@ def _on_disk(files: list[Path], names: list[str], first: Study, request: Request
     items = None
     if any(file.suffix.lower() != ".npy" for file in files):
         items = matrices.parse(pd.Index(names))
-    source = SequenceSource(matrices, matrices.n_items, first.tables[0].dtype)  # type: ignore[arg-type]
+    source = SequenceSource(matrices, matrices.n_items, first.tables[0].dtype)
     notes = [*first.notes, "The matrices stay on disk, and are loaded a few at a time."]
     return Study(source, [items] * len(files), names, notes)
 

@@ -59,7 +59,8 @@ def find_margins(grid: Grid) -> Margins:
 def _first_wide_row(grid: Grid) -> int:
     """Return the first row that has about as many cells as the widest: the header, if any."""
     filled = np.count_nonzero(grid.codes, axis=1)
-    return int((filled >= max(filled.max() - 2, min(filled.max(), 3) - (len(filled) < 4))).argmax())
+    least = min(filled.max(), 3) - (len(filled) < 4)
+    return int((filled >= max(0.6 * filled.max(), least)).argmax())
 
 
 def _aligned(grid: Grid) -> Grid:

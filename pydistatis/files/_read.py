@@ -109,7 +109,10 @@ def read(
         table_axis = int(table_axis)
     request = Request(
         kind,
-        *map(name_list, (sheet, object, columns, skip)),
+        sheet=name_list(sheet),
+        object=name_list(object),
+        columns=name_list(columns),
+        skip=name_list(skip),
         missing=None if missing is None else name_list(missing),
         decimal=decimal and one_of("decimal", decimal, (".", ",")),
         encoding=encoding,

@@ -63,7 +63,8 @@ def layout_note(count: int, is_stacked: bool, is_labelled: bool) -> str:
 
 def _bands(margins: Margins) -> Iterator[tuple[Array, int | None, list[int]]]:
     """Yield each run of data rows, with its header row and the title rows above it."""
-    header, titles = None, []
+    header = None
+    titles: list[int] = []
     for is_data, run in groupby(range(len(margins.is_data)), margins.is_data.__getitem__):
         rows = list(run)
         if is_data:
@@ -81,7 +82,7 @@ def _blocks(
 
     def lone_label(row: int, column: int | None) -> str:
         is_there = column is not None and 0 <= row < len(grid.rows) and not margins.is_data[row]
-        return grid.words[grid.codes[row, column]] if is_there else ""
+        return str(grid.words[grid.codes[row, column]]) if is_there else ""
 
     label = owner = None
     for is_margin, run in groupby(range(len(is_label)), is_label.__getitem__):
@@ -106,14 +107,12 @@ def _blocks(
             for across in acrosses:
                 own = columns[across]
                 span = slice(own[0] - (label is not None and across.start == 0), own[-1] + 1)
-                title = grid.codes[titles[-1], span] if titles else np.zeros(0, int)
+                corner = 0 if header is None or label is None else grid.codes[header, label]
                 names = (
                     "" if owners is None else grid.words[owners[down.start]],
                     prefixes[across.start] if prefixes else "",
-                    ""
-                    if header is None or label is None
-                    else grid.words[grid.codes[header, label]],
-                    " ".join(dict.fromkeys(grid.texts(title[title != 0]))),
+                    str(grid.words[corner]),
+                    *(_title(grid, titles, up, span) for up in (1, 2)),
                 )
                 yield Block(
                     grid.take(rows[down], own),
@@ -124,9 +123,17 @@ def _blocks(
                 )
 
 
+def _title(grid: Grid, titles: list[int], up: int, span: slice) -> str:
+    if len(titles) < up:
+        return ""
+    codes = grid.codes[titles[-up], span]
+    return " ".join(dict.fromkeys(grid.texts(codes[codes != 0])))
+
+
 def _cuts(labels: Array, owners: Array | None = None) -> list[slice]:
     """Start a new matrix where a label comes again, or where the table's name changes."""
-    starts, seen = [0], set()
+    starts = [0]
+    seen: set[object] = set()
     if owners is not None and len(pd.unique(labels)) == len(labels):
         owners = None
     for position, label in enumerate(labels.tolist()):

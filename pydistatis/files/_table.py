@@ -129,7 +129,7 @@ def find_table(grid: Grid, request: Request) -> Table:
     header, body = grid.codes[0], grid.take(slice(1, None))
     if _is_one_short(grid, 0):
         header = np.roll(header, 1)
-    elif not _is_header(grid):
+    elif not _is_header(grid, request):
         names = list(map(str, grid.columns))
         return _tidied(Table(names, _complete(grid), notes, has_header=False), request)
     # Files that were pasted together repeat their header.
@@ -173,11 +173,13 @@ def _is_one_short(grid: Grid, row: int) -> bool:
     return bool(grid.widths[row] < grid.widths[row + 1 :].min())
 
 
-def _is_header(grid: Grid) -> bool:
+def _is_header(grid: Grid, request: Request) -> bool:
     """Tell a header from a first row of data, also where assessors are numbered."""
     top, body = grid.codes[0], grid.codes[1:]
     names = grid.texts(top)
     if is_corner(names[0]) or sum(role(name) is not None for name in names) > 1:
+        return True
+    if any(name in names and not name.isdecimal() for name in request.columns):
         return True
     rest = top[1:][top[1:] != 0]
     recurs = np.zeros(len(grid.words), dtype=bool)
@@ -187,6 +189,8 @@ def _is_header(grid: Grid) -> bool:
         return True
     numbers = numbers[np.isfinite(numbers)]
     if len(set(rest.tolist())) < len(rest) or (numbers % 1).any() or (body[:, 0] == top[0]).any():
+        return False
+    if len(top) == 2 and texts.all():
         return False
     below = grid.values[body[:, 1:]]
     if not texts.any() and (
