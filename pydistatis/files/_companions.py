@@ -12,7 +12,7 @@ import pandas as pd
 from pydistatis._errors import InputError, listing
 from pydistatis.files import _rows, _text
 from pydistatis.files._containers import Part, open_array, open_parts
-from pydistatis.files._grid import Grid, spell
+from pydistatis.files._grid import Grid, has_fractions, spell
 from pydistatis.files._many_files import existing
 from pydistatis.files._names import ABOUT_ASSESSORS, VOCABULARY, is_corner, role, words_of
 from pydistatis.files._one_file import Result, candidates, has_parts, only
@@ -149,7 +149,9 @@ def read_vocabulary(
             return pd.DataFrame(body.words[body.codes[:, texts]], items, names)
         counts = np.nan_to_num(body.numbers())
         return pd.DataFrame(
-            counts if (counts % 1).any() else counts.astype(int), items, table.names
+            counts if has_fractions(counts) or np.isinf(counts).any() else counts.astype(int),
+            items,
+            table.names,
         )
 
     return _from_one_part(existing(path), request, VOCABULARY, read)
@@ -214,8 +216,12 @@ def _from_one_part(
         request.refuse(["sheet", "object"], path.name)
         if path.suffix.lower() == ".npy":
             return read(open_array(path, mapped=False), path.name)
-        spaces = request.kind != "labels"
-        return read(_text.text_grid(_text.load(path), path.name, request, spaces), path.name)
+        data = _text.load(path)
+        grid = _text.text_grid(data, path.name, request, spaces_separate=request.kind != "labels")
+        if grid.widths is not None and (grid.widths[1:] == 1).any():
+            # One column, whose entries have spaces in them.
+            grid = _text.text_grid(data, path.name, request, spaces_separate=False)
+        return read(grid, path.name)
 
     def read_part(part: Part) -> Result:
         return read(part.load(), part.where)

@@ -154,6 +154,11 @@ def make_grid(
     )
 
 
+def has_fractions(numbers: Array) -> bool:
+    """Tell whether any number is not whole, and so is no label."""
+    return bool((numbers > np.floor(numbers)).any())
+
+
 def spell(cell: Any) -> str:
     """Write a cell as a spreadsheet shows it: the product code 239.0 is '239'."""
     if isinstance(cell, float | np.floating | bool | np.bool_):
@@ -176,7 +181,7 @@ def _number(word: str) -> float:
 
 
 def _local_number(word: str, mark: str) -> float:
-    word = word.replace("\u2212", "-")
+    word = unicodedata.normalize("NFKC", word).replace("\u2212", "-")
     if not _LOCAL[mark].fullmatch(word):
         return math.nan
     return _number(re.sub(rf"[^-+\deE{mark}]", "", word).replace(",", "."))

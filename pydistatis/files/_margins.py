@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pydistatis._errors import InputError
 from pydistatis.core.linalg import Array
-from pydistatis.files._grid import Grid
-from pydistatis.files._study import OtherContentError
+from pydistatis.files._grid import Grid, has_fractions
+from pydistatis.files._names import is_corner
+from pydistatis.files._study import OtherContentError, skipped
 
 
 class Margins(NamedTuple):
@@ -19,7 +21,7 @@ class Margins(NamedTuple):
 
 def find_margins(grid: Grid) -> Margins:
     """Tell headers, titles and label columns from the numbers."""
-    grid = _aligned(grid.trimmed())
+    grid = _aligned(_without_totals(grid.trimmed()))
     codes = grid.codes
     filled, text = codes != 0, grid.is_text(codes)
     # A comment such as '# run 3' falls into words and numbers where spaces separate.
@@ -34,6 +36,8 @@ def find_margins(grid: Grid) -> Margins:
         raise OtherContentError(f"{grid.where} has no matrix of numbers.")
     texts, numbers = text[is_data].sum(axis=0), numeric[is_data].sum(axis=0)
     is_label = (texts > 0) & (texts >= numbers)
+    if is_label[-1] and 1 == is_label.sum() < len(is_label):
+        return find_margins(grid.take(columns=np.roll(np.arange(len(is_label)), 1)))
     # Left of the first labels stand the tables' names, which may be numbers.
     if is_label[:2].any():
         is_label[: is_label.argmax()] = True
@@ -54,6 +58,19 @@ def find_margins(grid: Grid) -> Margins:
         label = np.flatnonzero(is_label & ~np.append(is_label[1:], False))[0]
         is_data |= (over_values == 0) & filled[:, label] & np.isin(codes[:, label], heads)
     return Margins(grid, is_data, is_header, is_label)
+
+
+def _without_totals(grid: Grid) -> Grid:
+    def is_total(code: int) -> bool:
+        return str(grid.words[code]).lower().rstrip("s:") in ("total", "sum")
+
+    if len(grid.rows) > 2 and is_total(grid.codes[-1, 0]):
+        notes = (*grid.notes, *skipped("row", grid.rows[-1:].tolist(), ", of totals"))
+        grid = replace(grid.take(slice(-1)), notes=notes)
+    if len(grid.columns) > 2 and is_total(grid.codes[_first_wide_row(grid), -1]):
+        notes = (*grid.notes, *skipped("column", grid.columns[-1:].tolist(), ", of totals"))
+        grid = replace(grid.take(columns=slice(-1)), notes=notes)
+    return grid
 
 
 def _first_wide_row(grid: Grid) -> int:
@@ -101,7 +118,7 @@ def _mark_codes(grid: Grid, text: Array) -> None:
         listed = np.isin(heads, below[:, column])
         if listed.sum() < max(len(heads) - 1, 1 + (len(heads) != 2)):
             continue
-        if not corner and _is_matrix_without_diagonal(grid, top, column):
+        if not _are_labels(grid, top, column, heads):
             continue
         text[:top] = True
         text[(codes[:, column + 1 :] == row)[:, np.isin(row, heads)].all(axis=1)] = True
@@ -116,19 +133,30 @@ def _mark_codes(grid: Grid, text: Array) -> None:
     margin = codes[top] if height == width + 1 else codes[top:, 0]
     if abs(height - width) == 1 and len(np.unique(margin)) == len(margin) > 2:
         rest = grid.values[codes[top + 1 :] if height > width else codes[top:, 1:]]
-        if not (grid.values[margin] % 1).any() and np.allclose(rest, rest.T, equal_nan=True):
+        if not has_fractions(grid.values[margin]) and np.allclose(rest, rest.T, equal_nan=True):
             text[top if height > width else (slice(top, None), 0)] = True
 
 
-def _is_matrix_without_diagonal(grid: Grid, top: int, column: int) -> bool:
-    """A matrix with an empty diagonal also has an empty corner, and the same two margins."""
-    codes = grid.codes[top:, column:]
-    n = min(codes.shape)
-    margin = codes[0, 1:n]
-    if grid.is_text(margin).any() or not grid.gaps[codes.diagonal()].all():
-        return False
-    numbers, rest = grid.values[margin], grid.values[codes[1:n, 1:n]]
-    if len(np.unique(margin)) < len(margin) or (numbers % 1).any():
+def _are_labels(grid: Grid, top: int, column: int, heads: Array) -> bool:
+    """Tell two margins of numbers from those of a symmetric matrix, which are equal too."""
+    corner = str(grid.words[grid.codes[top, column]])
+    if grid.is_text(heads).any() or (corner and is_corner(corner)):
         return True
-    is_count = np.array_equal(numbers - numbers[0], np.arange(n - 1)) and numbers[0] in (0, 1)
-    return not (is_count or numbers.min() > 2 * np.fmax.reduce(rest, axis=None))
+    codes = grid.codes[top:, column:]
+    n = min(len(heads) + 1, *codes.shape)
+    numbers, rest = np.sort(grid.values[heads]), grid.values[codes[1:n, 1:n]]
+    rest = rest[np.isfinite(rest)]
+    is_count = np.array_equal(numbers - numbers[0], np.arange(len(heads))) and numbers[0] in (0, 1)
+    stand_out = np.median(numbers) > 2 * rest.max(initial=0) or (
+        len(heads) > 3 and has_fractions(rest)
+    )
+    are_distinct = len(heads) > 1 and len(np.unique(codes[0, 1:n])) == n - 1
+    is_all = len(heads) == np.count_nonzero(codes[0, 1:]) or not is_count or len(heads) > 3
+    if are_distinct and is_all and not has_fractions(numbers) and (is_count or stand_out):
+        return True
+    if not corner and grid.gaps[codes[:n, :n].diagonal()].all():
+        return False
+    raise InputError(
+        f"{grid.place(top, column)}: with {corner!r} in this corner, the first row and column "
+        "could be labels or data. Write 'item' there if they are labels, or else the number."
+    )

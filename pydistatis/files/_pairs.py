@@ -23,6 +23,11 @@ def pair_ends(table: Table, request: Request) -> tuple[int, int] | None:
     body, names = table.body, table.names
     if len(names) < 3:
         return None
+    # Assessors of a wide sort may be called I and J, but pairs come with a column of 0 and 1.
+    if is_sort and not table.with_role("value"):
+        is_binary = np.isin(body.values, (0, 1)) | body.gaps
+        if not is_binary[body.codes].all(axis=0).any():
+            return None
     neighbours = [(k, k + 1) for k in range(min(len(names) - 1, 8))]
     for first, second in neighbours:
         for ends in (first, second), (second, first):

@@ -1,6 +1,7 @@
 """Tables with a row for each item (wide), or for each assessor and item (long)."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from pydistatis._errors import InputError, listing
 from pydistatis.core.linalg import Array
-from pydistatis.files._grid import Grid
+from pydistatis.files._grid import Grid, has_fractions
 from pydistatis.files._names import is_corner, role
 from pydistatis.files._study import Request
 from pydistatis.files._table import Table
@@ -69,7 +70,7 @@ def _label_column(table: Table, request: Request) -> int | None:
         _refuse_long(table, request)
         return None
     numbers = body.values[first]
-    if (numbers[np.isfinite(numbers)] % 1).any():
+    if has_fractions(numbers):
         return None
     if np.fmin.reduce(numbers) > 2 * np.fmax.reduce(body.values[rest], None, initial=0):
         return 0
@@ -115,7 +116,7 @@ def long_columns(table: Table, request: Request) -> tuple[int, int, list[int]] |
         return assessor, item, rest
     assessors, items = table.with_role("assessor"), table.with_role("item")
     unnamed = table.with_role(None)
-    if len(unnamed) == 1 and table.with_role("group", "value", "x"):
+    if len(unnamed) == 1 and table.names[unnamed[0]] and table.with_role("group", "value", "x"):
         assessors, items = assessors or unnamed, items or unnamed
     if not assessors or not items or assessors == items or len(table.names) < 3:
         return None
@@ -146,9 +147,12 @@ def refuse_lookalikes(
     place: Callable[[int], tuple[int, int]],
     scopes: Array | None = None,
 ) -> None:
-    """Refuse labels of one scope that differ only by case or spacing, or as 1 and 1.0."""
+    """Refuse labels of one scope that differ only by case, spacing, or a final . or .0"""
     own, used = pd.factorize(codes)
-    plain = [re.sub(r"\.0+$", "", word.casefold().replace(" ", "")) for word in body.texts(used)]
+    plain = [
+        re.sub(r" |(?<=.)\.0*$", "", unicodedata.normalize("NFKC", word).casefold())
+        for word in body.texts(used)
+    ]
     if len(set(plain)) == len(plain):
         return
     keys = pd.factorize(np.array(plain, dtype=object))[0][own]

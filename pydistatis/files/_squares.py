@@ -51,7 +51,7 @@ def read_squares(grid: Grid, request: Request) -> Study:
     )
     is_stacked = len({block.cells.rows[0] for block in blocks}) > 1
     note = layout_note(len(blocks), is_stacked, labels[0] is not None)
-    return Study(matrices, labels, names, [note, *grid.notes, *dict.fromkeys(notes)])
+    return Study(matrices, labels, names, [note, *margins.grid.notes, *dict.fromkeys(notes)])
 
 
 def layout_note(count: int, is_stacked: bool, is_labelled: bool) -> str:
@@ -85,6 +85,7 @@ def _blocks(
         return str(grid.words[grid.codes[row, column]]) if is_there else ""
 
     label = owner = None
+    edge = 0
     for is_margin, run in groupby(range(len(is_label)), is_label.__getitem__):
         columns = np.array(list(run))
         if is_margin:
@@ -103,10 +104,12 @@ def _blocks(
         downs = _cuts(items, owners) if items is not None else _even(len(rows), height)
         width = downs[0].stop
         acrosses = _cuts(np.array(heads)) if heads else _even(len(columns), width)
+        starts = [edge, *(columns[across][-1] + 1 for across in acrosses)]
+        edge = starts[-1]
         for down in downs:
-            for across in acrosses:
+            for across, start in zip(acrosses, starts, strict=False):
                 own = columns[across]
-                span = slice(own[0] - (label is not None and across.start == 0), own[-1] + 1)
+                span = slice(start, own[-1] + 1)
                 corner = 0 if header is None or label is None else grid.codes[header, label]
                 names = (
                     "" if owners is None else grid.words[owners[down.start]],
@@ -153,7 +156,7 @@ def _even(length: int, step: int) -> list[slice]:
 
 def _plain(label: str) -> str:
     """Reduce a label to what survives R's read.csv, which makes X007 of 007 and a.b of 'a b'."""
-    return re.sub(r"^X(?=[\d\W])|[\W_]", "", label)
+    return re.sub(r"^X(?=[\d\W])|[\W_]", "", label).casefold()
 
 
 def _split_heads(
@@ -168,7 +171,7 @@ def _split_heads(
     expected, rests = items * (len(heads) // len(items)), []
     for head, item in zip(heads, expected, strict=True):
         pattern = "X?" + re.sub(r"[\W_]", ".", item)
-        match = re.fullmatch(rf"{pattern}(?:[\W_]+(.+))?|(.+?)[\W_]+{pattern}", head)
+        match = re.fullmatch(rf"{pattern}(?:[\W_]+(.+))?|(.+?)[\W_]+{pattern}", head, re.I)
         if match is None:
             return heads, None
         rests.append(match[1] or match[2] or "")
@@ -226,7 +229,7 @@ def _by_label(
         items = [rows[0], *columns]
     elif set(rows) <= set(columns):
         items = columns
-    elif set(columns) <= set(rows) and np.isnan(values).any():
+    elif set(columns) <= set(rows) and np.isnan(values[[0, -1]]).all(axis=1).any():
         items = rows
     else:
         error = InputError if set(rows) & set(columns) else OtherContentError

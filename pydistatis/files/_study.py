@@ -8,7 +8,6 @@ import pandas as pd
 
 from pydistatis._errors import InputError, listing
 
-
 _MOST_NOTES = 12
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pydistatis._errors import InputError, listing
 from pydistatis.core.linalg import Array
-from pydistatis.files._grid import Grid, make_grid, spell
+from pydistatis.files._grid import Grid, has_fractions, make_grid, spell
 from pydistatis.files._names import is_code_name, is_corner, role
 from pydistatis.files._study import OtherContentError, Request, skipped
 
@@ -188,7 +188,11 @@ def _is_header(grid: Grid, request: Request) -> bool:
     if 2 * np.count_nonzero(texts & ~recurs[rest]) >= len(rest):
         return True
     numbers = numbers[np.isfinite(numbers)]
-    if len(set(rest.tolist())) < len(rest) or (numbers % 1).any() or (body[:, 0] == top[0]).any():
+    if (
+        len(set(rest.tolist())) < len(rest)
+        or has_fractions(numbers)
+        or (body[:, 0] == top[0]).any()
+    ):
         return False
     if len(top) == 2 and texts.all():
         return False
@@ -223,10 +227,11 @@ def _tidied(table: Table, request: Request) -> Table:
     table = table.without([table.column(name, "skip") for name in request.skip])
     if len(table.names) > 2 and re.fullmatch(r"|X|Unnamed: 0|\.\.\.1|#", table.names[0]):
         # The row numbers that R and pandas write beside a data frame's own columns.
-        steps = np.diff(table.body.values[table.body.codes[:, 0]])
+        numbers = table.body.values[table.body.codes[:, 0]]
         is_long = bool(table.with_role("assessor")) and len(table.names) < 8
-        if (steps == 1).all() and (is_long or _holds_labels(table, 1)):
-            table = table.without([0], None)
+        if (numbers[1:] == numbers[:-1] + 1).all() and (is_long or _holds_labels(table, 1)):
+            note = "Skipped the first column, which numbers the rows."
+            table = replace(table.without([0], None), notes=[*table.notes, note])
     if not table.names:
         raise InputError(f"skip= leaves no column of {table.where}.")
     return table

@@ -15,7 +15,8 @@ import pydistatis as pds
 from pydistatis.files import _limits
 
 SORT = [["", "J1", "J2"], [239, 1, "dry"], ["007", 1, "sweet"], [325, 2, "sweet"]]
-CUBE = np.array([squareform(np.arange(1.0, 7) + k) for k in range(3)])
+CONDENSED = np.arange(1.0, 7) + np.arange(3)[:, None]
+CUBE = np.array(list(map(squareform, CONDENSED)))
 
 
 def labelled(matrix):
@@ -68,7 +69,8 @@ def test_ods(tmp_path):
     def cell(value):
         if isinstance(value, int):
             return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
-        return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+        text = f"<text:p>{value}</text:p>"
+        return f'<table:table-cell office:value-type="string">{text}</table:table-cell>'
 
     rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in SORT)
     with zipfile.ZipFile(tmp_path / "sorts.ods", "w") as archive:
@@ -113,7 +115,7 @@ def test_r_objects(tmp_path):
 
 @pytest.mark.parametrize(
     "array",
-    [CUBE, CUBE.T, CUBE.astype("f4"), np.tril(CUBE), np.vstack(CUBE), np.array([squareform(x) for x in CUBE])[:, :]],
+    [CUBE, CUBE.T, CUBE.astype("f4"), np.tril(CUBE), np.vstack(CUBE), CONDENSED],
     ids=["cube", "R's order", "float32", "triangles", "stacked", "condensed"],
 )  # fmt: skip
 def test_npy(tmp_path, array):

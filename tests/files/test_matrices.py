@@ -22,7 +22,10 @@ NAMED = {
     "header once": f",a,b,c|Ann|{ANN}|Bo|{BO}",
     "no header": f"Ann|{ANN}|Bo|{BO}",
     "other orders": f"Ann,a,b,c|{ANN}|Bo,c,a,b|b,6.5,4,0|a,5,0,4|c,0,5,6.5",
-    "name column": "who,item,a,b,c|Ann," + ANN.replace("|", "|Ann,") + "|Bo," + BO.replace("|", "|Bo,"),
+    "name column": "who,item,a,b,c|Ann,"
+    + ANN.replace("|", "|Ann,")
+    + "|Bo,"
+    + BO.replace("|", "|Bo,"),
     "name once": ",,a,b,c|Ann," + ANN.replace("|", "|,") + "|Bo," + BO.replace("|", "|,"),
     "side by side": ",Ann,,,Bo,,|,a,b,c,a,b,c|" + BESIDE,
     "prefixes": ",Ann_a,Ann_b,Ann_c,Bo_a,Bo_b,Bo_c|" + BESIDE,
@@ -33,11 +36,13 @@ NAMED = {
     "ragged upper": "Ann|a b c|a 0 1 2|b 0 3|c 0|Bo|a b c|a 0 4 5|b 0 6.5|c 0",
     "dashes": "Ann,a,b,c|a,-,1,2|b,1,-,3|c,2,3,-|Bo,a,b,c|a,-,4,5|b,4,-,6.5|c,5,6.5,-",
     "zeros above": "Ann,a,b,c|a,0,0,0|b,1,0,0|c,2,3,0|Bo,a,b,c|a,0,0,0|b,4,0,0|c,5,6.5,0",
+    "totals": f"Ann,a,b,c|{ANN}|Bo,a,b,c|{BO}|Total,9,10.5,11.5",
+    "capitals": f"Ann,A,B,C|{ANN}|Bo,A,B,C|{BO}",
     "pairs": "subject,item1,item2,distance|" + PAIRS,
     "pairs, other names": "wer,eins,zwei,wie|" + PAIRS,
     "pairs, no header": PAIRS,
     "pairs, wide": "from,to,Ann,Bo|a,b,1,4|a,c,2,5|b,c,3,6.5",
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("layout", NAMED)
@@ -61,8 +66,18 @@ def test_layouts(write, layout):
     separator=st.sampled_from(",;\t"),
 )
 def test_every_arrangement(
-    tmp_path_factory, n, count, style, margins, half, has_diagonal, is_stacked, has_gaps, has_titles, separator
-):  # fmt: skip
+    tmp_path_factory,
+    n,
+    count,
+    style,
+    margins,
+    half,
+    has_diagonal,
+    is_stacked,
+    has_gaps,
+    has_titles,
+    separator,
+):
     words = ["pear", "fig", "plum", "lime", "date", "kiwi"]
     styles = {"codes": ["239", "007", "511", "952", "325", "640"], "mixed": ["NA", "1664", *words]}
     items = styles.get(style if margins == "both" else "", words)[:n]
@@ -141,18 +156,32 @@ def test_pairs_with_named_columns_and_both_directions(write):
 @pytest.mark.parametrize(
     ("text", "kind", "message"),
     [
-        (",a,b,c|" + ANN.replace("1,0,3", "1,0,3x"), "distances", "row 3, column 4: '3x' is not a number"),
+        (
+            ",a,b,c|" + ANN.replace("1,0,3", "1,0,3x"),
+            "distances",
+            "row 3, column 4: '3x' is not a number",
+        ),
         (",a,b,d|" + ANN, "distances", "'c' only in the rows, 'd' only in the columns"),
         (",a,b,c|a,0,1,2|b,1,0,3", "distances", "no row for 'c'"),
+        ("#REF!,1.5,2|1.5,0,3|2,3,0", "distances", "could be labels or data"),
+        (",1.5,2|1.5,0,3|2,3,0", "distances", "could be labels or data"),
         ("0,1,2|1,0,3", "distances", "2 rows and 3 columns"),
         ("1|0.5,1|0.2,0.3,1", "distances", "its diagonal is not zero"),
         (",a,b,c|a,,,|b,0.5,,|c,0.2,0.3,", "covariances", "has no diagonal"),
-        ("set,from,to,value|" + PAIRS + "|Ann,a,b,9", "distances", "row 8 repeats 'Ann', 'a', 'b' from row 2"),
+        (
+            "set,from,to,value|" + PAIRS + "|Ann,a,b,9",
+            "distances",
+            "row 8 repeats 'Ann', 'a', 'b' from row 2",
+        ),
         ("set,from,to,value|" + PAIRS, "sorting", "values other than 0 and 1"),
-        ("set,from,to,same|J,a,b,1|J,b,c,1|J,a,c,0|J,a,a,1", "sorting", "not transitive: 'a' is with 'b', and 'b' with 'c'"),
+        (
+            "set,from,to,same|J,a,b,1|J,b,c,1|J,a,c,0|J,a,a,1",
+            "sorting",
+            "not transitive: 'a' is with 'b', and 'b' with 'c'",
+        ),
         ("set,from,to,same|J,a,b,1|J,b,c,1|J,a,a,1", "sorting", "does not say whether 'a' and 'c'"),
     ],
-)  # fmt: skip
+)
 def test_faults_are_named(write, text, kind, message):
     with pytest.raises(pds.InputError, match=r"study1\.csv") as error:
         pds.read(write(text), kind)

@@ -40,12 +40,15 @@ QUIRKS = {
     "write.csv": '"","wine","Ann","Bo","Cy"|"1","Merlot",1,1,2|"2","Syrah",1,2,2|'
     '"3","Muscat",2,2,1|"4","Rioja",3,1,1',
     "labels last": "Ann,Bo,Cy,vino|1,1,2,Merlot|1,2,2,Syrah|2,2,1,Muscat|3,1,1,Rioja",
-    "remarks": CLEAN.replace("Cy", "Cy,Notes").replace("|S", ",corked|S").replace("|Mu", ",|Mu")
-    .replace("|R", ",|R") + ",",
+    "remarks": CLEAN.replace("Cy", "Cy,Notes")
+    .replace("|S", ",corked|S")
+    .replace("|Mu", ",|Mu")
+    .replace("|R", ",|R")
+    + ",",
     "long": "judge,product,score|" + LONG,
     "long, details": "Exported by,me|judge,product,score|" + LONG,
     "long, pasted": "judge,product,score|" + LONG.replace("|Bo,M", "|judge,product,score|Bo,M", 1),
-}  # fmt: skip
+}
 
 
 def assert_same(tables, frame, kind="sorting"):
@@ -98,6 +101,12 @@ def test_codes_and_na_stay_labels(write):
 def test_numbered_assessors_are_a_header(write):
     tables = pds.read(write("vino,263,1331|a,G1,G1|b,G1,G2|c,G2,G2", newline="\r"))
     assert list(tables.names) == ["263", "1331"]
+
+
+def test_assessors_whose_names_look_like_roles(write):
+    for names in (["I", "J", "K"], ["Class", "User", "Set"]):
+        frame = FRAME.set_axis(names, axis=1)
+        assert_same(pds.read(write(frame.to_csv())), frame)
 
 
 def test_no_header_or_no_labels(write):
@@ -187,27 +196,47 @@ def test_decimal_marks(write, text, options, first):
 @pytest.mark.parametrize(
     ("text", "kind", "message"),
     [
-        (",A,B|a,Sweet,1|b,dry,1|c,sweet,2", "sorting", "row 4, column 2: the group 'sweet' is spelled 'Sweet' in row 2"),
+        (
+            ",A,B|a,Sweet,1|b,dry,1|c,sweet,2",
+            "sorting",
+            "row 4, column 2: the group 'sweet' is spelled 'Sweet' in row 2",
+        ),
         (",A,B|a,1,1|b,1.0,1|c,2,2", "sorting", "row 3, column 2: the group '1.0'"),
         (",A,B|a,1,1|b,#REF!,1|c,x,2", "sorting", "row 3, column 2: '#REF!'"),
-        (CLEAN.replace("Muscat", "Merlot"), "sorting", "row 4, column 1: the item 'Merlot' is also in row 2"),
+        (
+            CLEAN.replace("Muscat", "Merlot"),
+            "sorting",
+            "row 4, column 1: the item 'Merlot' is also in row 2",
+        ),
         (CLEAN.replace("Muscat", "Merlot").replace("wine", "vino"), "sorting", "also in row 2"),
         (CLEAN.replace("Muscat", ""), "sorting", "row 4, column 1: the item is empty"),
         (CLEAN.replace("Cy", "Ann"), "sorting", "column 4 has the same name, 'Ann', as column 2"),
         (CLEAN.replace("Bo", ""), "sorting", "column 3 has values but no name"),
-        (CLEAN.replace("Syrah,1,", "Syrah,"), "sorting", "row 3 has 3 fields, but other rows have 4"),
+        (
+            CLEAN.replace("Syrah,1,", "Syrah,"),
+            "sorting",
+            "row 3 has 3 fields, but other rows have 4",
+        ),
         (CLEAN.replace("Syrah,1,", "Syrah,1,5,"), "ranks", "row 3 has 5 fields"),
         (CLEAN.replace("Syrah", '"Syrah'), "sorting", "row 3: a quotation mark"),
         (CLEAN.replace("Syrah,1", "Syrah,1_0"), "ranks", "row 3, column 2: '1_0' is not a number"),
         (";A;B|a;1.500;1|b;2;2|c;3;3", "ranks", "row 2, column 2: '1.500' could have a decimal"),
         ("a,2,1,3|b,1,1,2|c,3,2,2|d,1,3,3", "sorting", "row 1 could be a header or a row of data"),
         ("Ann,Bo,Cy|1,2,3|2,1,1|3,3,2", "ranks", "could hold item labels or data"),
-        ("judge,item,group|" + LONG + "|Bo,Syrah,1", "sorting", "row 14 repeats 'Bo', 'Syrah' from row 7"),
-        ("judge,item,group|" + LONG.replace("Cy,Rioja", "Cy,rioja"), "sorting", "row 13, column 2: the item 'rioja'"),
+        (
+            "judge,item,group|" + LONG + "|Bo,Syrah,1",
+            "sorting",
+            "row 14 repeats 'Bo', 'Syrah' from row 7",
+        ),
+        (
+            "judge,item,group|" + LONG.replace("Cy,Rioja", "Cy,rioja"),
+            "sorting",
+            "row 13, column 2: the item 'rioja'",
+        ),
         ("wine,Ann,Bo", "sorting", "no table"),
         ("", "sorting", "is empty"),
     ],
-)  # fmt: skip
+)
 def test_faults_are_located(write, text, kind, message):
     with pytest.raises(pds.InputError, match=r"study1\.csv") as error:
         pds.read(write(text), kind)
