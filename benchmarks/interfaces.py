@@ -140,14 +140,16 @@ def commands():
     show(load, python("-c", load), "`import pandas`", with_pandas)
     show("pydistatis --help", command("--help"), "`import typer`", python("-c", "import typer"))
     with tempfile.TemporaryDirectory() as folder:
-        script = f"import numpy as np; np.save('{folder}/x', np.random.default_rng().logistic(size=10**7))"
+        script = f"""import numpy as np; rng = np.random.default_rng()
+np.save('{folder}/x', rng.logistic(size=10**7))"""
         ours = command("sample", "logistic", "-n", 10**7, "-o", f"{folder}/y.npy", "--overwrite")
         show("sample logistic -n 10000000 -o y.npy", ours, "a NumPy script", python("-c", script))
         for n, count in SIZES:
             path = Path(folder, f"sorts{n}x{count}.csv")
             study(n, count)[0].rename(index="item{}".format, columns="J{}".format).to_csv(path)
-            fit = f"library(DistatisR); x <- DistanceFromSort(read.csv('{path}', row.names = 1)); fit <- distatis(x)"
-            graphs = f"""{fit}; png('{folder}/%d.png'); s <- fit$res4Splus; GraphDistatisCompromise(s$F)
+            fit = f"""library(DistatisR); sorts <- read.csv('{path}', row.names = 1)
+                fit <- distatis(DistanceFromSort(sorts)); s <- fit$res4Splus"""
+            graphs = f"""{fit}; png(); GraphDistatisCompromise(s$F)
                 GraphDistatisRv(fit$res4Cmat$G); GraphDistatisPartial(s$F, s$PartialF)
                 GraphDistatisBoot(s$F, BootFactorScores(s$PartialF))"""
             given = ("fit", path, "--kind", "sorting")
