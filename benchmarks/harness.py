@@ -54,8 +54,8 @@ def r_time(setup, expression, rscript=None, prepare="", **arrays):
             np.asarray(array, dtype=float).T.tofile(paths[position])
             shape = ", ".join(map(str, np.shape(array)))
             lines.append(f"{name} <- read_array(paths[{position + 1}], c({shape}))")
-        lines.append(prepare)
-        lines.append(f'cat("\\n", best_time(function() {{{expression}}}))')
+        lines += [prepare, "sink(nullfile())"]
+        lines.append(f"seconds <- best_time(function() {{{expression}}}); sink(); cat('', seconds)")
         script = Path(folder, "time.R")
         script.write_text("\n".join(lines))
         done = subprocess.run(

@@ -25,7 +25,7 @@ def compare(tables, targets=(None,) * 5, r_replicates=REPLICATES):
     heading(title, "job", "time", "against", "ratio")
 
     def in_r(niter):
-        call = f"capture.output(BootFromCompromise(x, {niter}, Distance = {distance}))"
+        call = f"BootFromCompromise(x, {niter}, Distance = {distance})"
         return r_time("library(DistatisR)", call, x=cube)
 
     refits = in_r(r_replicates)
@@ -34,7 +34,7 @@ def compare(tables, targets=(None,) * 5, r_replicates=REPLICATES):
         refits = first + (refits - first) * (REPLICATES - 1) / (r_replicates - 1)
     scores = fit.partial_scores.to_numpy().reshape(tables.n_tables, tables.n_items, -1)
     means = r_time(
-        "library(DistatisR)", "capture.output(BootFactorScores(x))", x=np.moveaxis(scores, 0, 2)
+        "library(DistatisR)", "BootFactorScores(x)", x=np.moveaxis(scores, 0, 2)
     )
     jobs = {
         f'bootstrap, "{method}"': partial(pds.bootstrap, fit, REPLICATES, method, 0)

@@ -1,5 +1,6 @@
 """The options that say what to read and how to fit it, which several commands share."""
 
+import dataclasses
 import functools
 import inspect
 import re
@@ -83,6 +84,7 @@ def _load(
         metric=metric,
         scale=scale or None,
     )
+    tables = dataclasses.replace(tables, notes=tuple(map(as_options, tables.notes)))
     return Study(tables, options | {"groups": table_labels(groups, tables.names)})
 
 
@@ -110,7 +112,6 @@ def takes_study(command: Callable[..., Any]) -> Callable[..., Any]:
     shared = inspect.signature(_load).parameters
     own = list(inspect.signature(command).parameters.values())[1:]
     parameters = [*list(shared.values())[:2], *own, *list(shared.values())[2:]]
-    names = "|".join(parameter.name for parameter in parameters)
 
     @functools.wraps(command)
     def run(**options: Any) -> Any:
@@ -118,16 +119,20 @@ def takes_study(command: Callable[..., Any]) -> Callable[..., Any]:
         try:
             return command(load, **options)
         except InputError as error:
-            message = re.sub(rf"(?<![\w'])({names})=(True)?(\S?)", _as_option, str(error))
-            raise InputError(message) from None
+            raise InputError(as_options(str(error))) from None
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
 
 
+def as_options(message: str) -> str:
+    """Spell the Python arguments in a message as the command line's options."""
+    names = "|".join(inspect.signature(_load).parameters)
+    return re.sub(rf"(?<![\w'])({names})=(True)?(\S?)", _as_option, message)
+
+
 def _as_option(match: re.Match[str]) -> str:
-    """Spell a Python argument in a message as this command's option."""
     name, is_flag, following = match.groups()
-    space = " " if following not in ("", ",", ";", ")") and not is_flag else ""
+    space = " " if following not in ("", ".", ",", ";", ")") and not is_flag else ""
     return f"--{name.replace('_', '-')}{space}{following}"

@@ -122,7 +122,12 @@ def make_grid(
     flat[0], flat[1:] = "", cells
     codes, raw = pd.factorize(flat)
     codes[codes < 0] = 0
-    spelled = [_tidy(cell) for cell in (raw.tolist() if separator else map(spell, raw))]
+    spelled = raw.tolist() if separator else list(map(spell, raw))
+    # One look at all the words spares a large, clean file a call for each.
+    joined = f"|{'|'.join(spelled)}|"
+    is_clean = joined.isascii() and joined.isprintable()
+    if not is_clean or any(stray in joined for stray in ("  ", "| ", " |")):
+        spelled = list(map(_tidy, spelled))
     words = np.array(spelled, dtype=object)
     if spelled != raw.tolist():
         merged, words = pd.factorize(words)

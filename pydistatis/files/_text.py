@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-import chardet
+import ftfy
 import numpy as np
 import orjson
 
@@ -18,8 +18,8 @@ from pydistatis.files._grid import Grid, make_grid
 from pydistatis.files._limits import MOST_TEXT_BYTES, check_bytes
 from pydistatis.files._study import Request
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "mac_roman")
 _QUOTED = re.compile(r'"[^"]*"')
+_TAB_TO_COMMA = bytes.maketrans(b"\t", b",")
 _NUMBERS_ONLY = b"0123456789.eE+-\r\nNan"
 
 
@@ -36,12 +36,12 @@ def plain_numbers(data: bytes) -> Array | None:
         return None
     if data.translate(None, _NUMBERS_ONLY + bytes(between)):
         return None
-    lines = data.replace(b"NaN", b"null").replace(b"nan", b"null").splitlines()
+    if b"a" in data:
+        data = data.replace(b"NaN", b"null").replace(b"nan", b"null")
+    lines = (data.translate(_TAB_TO_COMMA) if between == {9} else data).splitlines()
     if between == {32}:
-        lines = [b",".join(line.split()) if b"  " in line else line.strip() for line in lines]
+        lines = [b",".join(line.split()) for line in lines]
     body = b"],[".join(lines)
-    if len(between) == 1:
-        body = body.replace(bytes(between), b",")
     try:
         # As JSON, the numbers are parsed exactly and several times faster than by strtod.
         return np.array(orjson.loads(b"[[" + body + b"]]"), dtype=float)
@@ -51,22 +51,21 @@ def plain_numbers(data: bytes) -> Array | None:
 
 def text_grid(data: bytes, where: str, request: Request, spaces_separate: bool = True) -> Grid:
     """Split a text file into cells."""
-    data = data.replace(b"\r\n", b"\n")
-    encoding = request.encoding or chardet.detect(
-        data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1
-    ).get("encoding")
-    if encoding is None:
-        raise InputError(
-            f"{where} is not a text file. Other formats need their usual suffix: "
-            ".xlsx, .xls, .ods, .rda, .RData, .rds, .npy, .npz or .mat."
-        )
+    encoding = request.encoding or ("ascii" if data.isascii() else None)
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding).read().removeprefix("\ufeff")
+        text, encoding = (data.decode(encoding), encoding) if encoding else ftfy.guess_bytes(data)
     except (UnicodeError, LookupError) as error:
-        raise InputError(f"Cannot read {where} as {encoding} ({error}); check encoding=.") from None
+        raise InputError(f"Cannot read {where} as text ({error}); check encoding=.") from None
+    if "\0" in text.rstrip("\0\r\n"):
+        raise InputError(
+            f"{where} is not a text file, or needs encoding=. Other formats need their usual "
+            "suffix: .xlsx, .xls, .ods, .rda, .RData, .rds, .npy, .npz or .mat."
+        )
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     notes = []
     if not (request.encoding or text.isascii() or encoding.lower().startswith("utf")):
-        notes.append(f"The text was taken to be {encoding}; if accents look wrong, pass encoding=.")
+        name = encoding.removeprefix("sloppy-")
+        notes.append(f"The text was taken to be {name}; if accents look wrong, pass encoding=.")
 
     if declared := re.match(r'"?sep=([\t -~])"?[,;\t ]*\n', text):
         separator, text = declared[1], text[declared.end() - 1 :]

@@ -64,6 +64,8 @@ class Process:
             # The compiled mode is tied to whichever R was there when rpy2 was built.
             "RPY2_CFFI_MODE": "ABI",
             "PYTHONUTF8": "1",
+            # Most of a large transfer is page faults, which huge pages avoid.
+            "GLIBC_TUNABLES": os.environ.get("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"),
             "TMPDIR": str(self.folder),
         }
         worker = Path(__file__).with_name("_worker.py")
@@ -79,6 +81,7 @@ class Process:
                 env=environment,
                 # Out of reach of the terminal's Ctrl-C, and with R's own children in one group.
                 start_new_session=True,
+                pipesize=2**20,
             )
         self._replies: queue.SimpleQueue[Reply | None] = queue.SimpleQueue()
         # A thread does the reading, so that Ctrl-C never leaves half a reply in the pipe.

@@ -84,6 +84,13 @@ def test_encodings_and_line_ends(write, encoding, newline):
     assert any("encoding=" in note for note in tables.notes) == (not encoding.startswith("utf"))
 
 
+@pytest.mark.parametrize("label", ["Château", "Rosé", "Baker\N{RIGHT SINGLE QUOTATION MARK}s"])
+@pytest.mark.parametrize(("encoding", "newline"), [("cp1252", "\r\n"), ("mac_roman", "\r")])
+def test_a_single_accent_survives(write, label, encoding, newline):
+    path = write(CLEAN.replace("Merlot", label), encoding=encoding, newline=newline)
+    assert pds.read(path).items[0] == label
+
+
 def test_encoding_option(write):
     path = write(CLEAN.replace("Merlot", "日本酒"), encoding="shift_jis")
     assert pds.read(path, encoding="shift_jis").items[0] == "日本酒"
