@@ -1,11 +1,14 @@
 """Inner products of all pairs of symmetric matrices, from bands of their upper triangles."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from pydistatis._threads import slices, thread_count, threaded_sum
 from pydistatis.core.linalg import Array
+
+_STRIP = 112
 
 
 def gram_from_panels(read: Callable[[slice], Array], count: int, n: int) -> Array:
@@ -21,13 +24,15 @@ def gram_from_panels(read: Callable[[slice], Array], count: int, n: int) -> Arra
         flat = packed(rows)
         return flat @ flat.T
 
-    # With many tables, a second tables x tables matrix would outweigh a copy of the cells.
-    if count > n * n / 4:
-        flat = np.concatenate([packed(rows) for rows in _bands(n, n * n // 10)], axis=1)
-        flat *= 2**0.5
-        return _symmetric_product(flat)
+    # With many tables, a tables x tables matrix for each thread would outweigh the input.
+    if count > n * n / 8:
+        gram = np.zeros((count, count))
+        for rows in _bands(n, n * n // 6):
+            _add_upper_product(gram, packed(rows))
+        threaded_sum(partial(_mirror, gram), slices(count, _STRIP))
+        return gram
     cells = min(n * n // (10 * thread_count()), max(2**19 // count, 4 * count))
-    gram: Array = threaded_sum(product, _bands(n, cells))
+    gram = threaded_sum(product, _bands(n, cells))
     gram *= 2
     return gram
 
@@ -41,12 +46,15 @@ def _bands(n: int, cells: int) -> list[slice]:
     return bands
 
 
-def _symmetric_product(rows: Array) -> Array:
-    product = np.empty((len(rows), len(rows)))
+def _add_upper_product(gram: Array, flat: Array) -> None:
+    def add(strip: slice) -> None:
+        for first in range(strip.start, len(flat), 4 * _STRIP):
+            columns = slice(first, first + 4 * _STRIP)
+            gram[strip, columns] += flat[strip] @ flat[columns].T
 
-    def fill(band: slice) -> None:
-        np.matmul(rows[band], rows[band.start :].T, out=product[band, band.start :])
-        product[band.stop :, band] = product[band, band.stop :].T
+    threaded_sum(add, slices(len(flat), _STRIP))
 
-    threaded_sum(fill, slices(len(rows), 128))
-    return product
+
+def _mirror(gram: Array, strip: slice) -> None:
+    gram[strip, strip.start :] *= 2
+    gram[strip.stop :, strip] = gram[strip, strip.stop :].T

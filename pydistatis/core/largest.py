@@ -53,8 +53,14 @@ def _leading_pairs(matrices: Array) -> tuple[Array, Array]:
     vectors = ratio(vectors, np.sqrt(square_sums(vectors))[:, None])
     values = np.vecdot(vectors, np.matvec(matrices, vectors))
 
-    # Only a power of rank one proves convergence. Ties and near-ties go to LAPACK.
-    unproved = square_sums(power) <= (1 - 1e-6) * diagonals.sum(axis=1) ** 2
+    # A power of rank one proves convergence.
+    traces = diagonals.sum(axis=1)
+    unproved = square_sums(power) <= (1 - 1e-6) * traces**2
+    if np.count_nonzero(unproved) > count // 8:
+        # So does an exact tie: an eigenvector as high as the mean of all that the power holds.
+        residuals = np.sqrt(square_sums(np.matvec(matrices, vectors) - values[:, None] * vectors))
+        means = ratio(np.einsum("kij,kij->k", matrices, power), traces)
+        unproved &= np.maximum(residuals, means - values) >= _RESIDUAL / 100 * values
     if unproved.any():
         exact_values, exact_vectors = np.linalg.eigh(matrices[unproved])
         values[unproved], vectors[unproved] = exact_values[:, -1], exact_vectors[:, :, -1]

@@ -15,7 +15,7 @@ from pydistatis.core.linalg import Array
 # A task takes float64 cells and those tables' part of each per-table array; see `Kernel`.
 Task: TypeAlias = Callable[..., tuple[Array | None, Array | None]]
 
-_SMALLEST_BLOCK, _CACHE_BLOCK, _LARGEST_BLOCK = 2**15, 2**20, 2**23
+_SMALLEST_BLOCK, _CACHE_BLOCK, _LARGEST_BLOCK = 2**18, 2**20, 2**23
 _RESIDENT_BYTES = 2**28
 
 

@@ -93,7 +93,7 @@ class Stack(Storage):
 
         # This pass also proves that the tables are unchanged, which a panel alone cannot.
         offsets = self.offsets()
-        if self.center and count <= n * n / 4:
+        if self.center and count <= n * n / 8:
             # What centring removes is orthogonal to what it leaves, so it can go afterwards,
             # unless a large constant part would cancel too many digits.
             gram = gram_from_panels(partial(self._panel, None), count, n)
