@@ -50,15 +50,15 @@ def errors(cube, share, n_trials=20, is_distance=True):
         except pds.InputError:  # a small study can lose an item altogether
             continue
         found.append([1 - pds.rv_coefficient(complete, estimate) for estimate in estimates])
-    return *np.mean(found, axis=0), n_trials - len(found)
+    return *(np.mean(found, axis=0) if found else (np.nan, np.nan)), n_trials - len(found)
 
 
 def measure(name, tables):
     cube, cells = tables.to_cube(), []
     for share in SHARES:
-        n_trials = 40 if cube.size < 1e5 else 4
+        n_trials = 200 if cube.size < 1e5 else 4
         ours, filled, refused = errors(cube, share, n_trials, tables.kind != "covariances")
-        cells.append(f"{ours:.4f} ({ours / filled:.2f})" if filled > 1e-12 else "nothing removed")
+        cells.append(f"{ours:.4f} ({ours / filled:.2f})" if filled > 1e-12 else "none")
         cells[-1] += f", {refused} refused" * bool(refused)
     row(name, f"{tables.n_items} x {tables.n_tables}", *cells)
 

@@ -33,9 +33,7 @@ def compare(tables, targets=(None,) * 5, r_replicates=REPLICATES):
         first = in_r(1)
         refits = first + (refits - first) * (REPLICATES - 1) / (r_replicates - 1)
     scores = fit.partial_scores.to_numpy().reshape(tables.n_tables, tables.n_items, -1)
-    means = r_time(
-        "library(DistatisR)", "BootFactorScores(x)", x=np.moveaxis(scores, 0, 2)
-    )
+    means = r_time("library(DistatisR)", "BootFactorScores(x)", x=np.moveaxis(scores, 0, 2))
     jobs = {
         f'bootstrap, "{method}"': partial(pds.bootstrap, fit, REPLICATES, method, 0)
         for method in ("partial", "compromise", "total")

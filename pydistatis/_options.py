@@ -1,7 +1,7 @@
 """Checks of the options that many functions share."""
 
-import operator
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 from pydistatis._errors import InputError, listing
@@ -19,9 +19,9 @@ def one_of(name: str, value: object, allowed: Sequence[str]) -> str:
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:
     """Return `value` as an int, if it is an integer of at least `least`."""
-    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}.")
-    return operator.index(value)
+    return int(value)
 
 
 def require_memory(n_bytes: float, what: str) -> None:

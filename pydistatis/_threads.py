@@ -90,7 +90,7 @@ def threaded_sum(
 
     Each thread has a fixed share of the pieces, so the sum is the same on every run.
     """
-    if len(pieces) < 2 or not threads:
+    if len(pieces) < 2 or not threads or _alone.get():
         return reduce(add_up, map(work, pieces), None)
     n_threads = min(thread_count(), len(pieces))
     failed = threading.Event()
@@ -98,10 +98,11 @@ def threaded_sum(
     def run_share(first: int) -> Any:
         total = None
         try:
-            for piece in pieces[first::n_threads]:
-                if failed.is_set():
-                    break
-                total = add_up(total, work(piece))
+            with one_thread():
+                for piece in pieces[first::n_threads]:
+                    if failed.is_set():
+                        break
+                    total = add_up(total, work(piece))
         except BaseException:
             failed.set()
             raise

@@ -1,11 +1,17 @@
 """A cache-sized run of tables, as whole matrices or as thin factors."""
 
+from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from pydistatis._threads import add_up, slices
 from pydistatis.core.largest import largest_eigenvalues
 from pydistatis.core.linalg import Array, double_center, mean_weights, square_sums
+
+# With more operands than this, multiplying thin factors out once is cheaper than using them.
+_FEW_OPERANDS = 8
 
 
 class DenseBlock(NamedTuple):
@@ -83,12 +89,17 @@ class FactorBlock(NamedTuple):
         return square_sums(self._small_side())
 
     def inner(self, matrices: Array) -> Array:
+        if len(matrices) > _FEW_OPERANDS:
+            return np.concatenate([block.inner(matrices) for _, block in self._expanded()])
         flat = self.factors.reshape(len(self.factors), -1)
         products = (self._rows() @ matrices).reshape(len(matrices), *flat.shape)
         inner: Array = np.vecdot(products, flat).T
         return inner
 
     def weighted_sums(self, weights: Array) -> Array:
+        if weights.shape[1] > _FEW_OPERANDS:
+            parts = (block.weighted_sums(weights[part]) for part, block in self._expanded())
+            return reduce(add_up, parts)
         by_row = np.repeat(weights.T, self.factors.shape[1], axis=1)
         sums: Array = self._rows().T @ (by_row[:, :, None] * self._rows())
         return sums
@@ -96,6 +107,11 @@ class FactorBlock(NamedTuple):
     def times(self, thin: Array) -> Array:
         products: Array = self.factors.mT @ (self.factors @ thin)
         return products
+
+    def _expanded(self) -> Iterator[tuple[slice, DenseBlock]]:
+        count, _, n = self.factors.shape
+        for part in slices(count, 2**21 // n**2):
+            yield part, DenseBlock(FactorBlock(self.factors[part]).dense(), 1.0, False)
 
     def _rows(self) -> Array:
         return self.factors.reshape(-1, self.factors.shape[-1])

@@ -45,8 +45,8 @@ class Gaps(NamedTuple):
         return (cells - self.observed.trace(axis1=1, axis2=2)) / (n * (n - 1))
 
 
-def complete(cells: Array, observed: Array, is_distance: bool, center: bool) -> Gaps:
-    """Fill the unobserved cells in place."""
+def complete(cells: Array, observed: Array, is_distance: bool) -> Gaps:
+    """Fill in place the unobserved cells of distances, or of covariances that stay uncentred."""
     count, n, _ = cells.shape
     np.copyto(cells, 0, where=~observed)
     # Distances have nothing to learn from their diagonal.
@@ -71,7 +71,7 @@ def complete(cells: Array, observed: Array, is_distance: bool, center: bool) -> 
         if is_distance:
             np.fill_diagonal(totals, shares @ observed.diagonal(axis1=1, axis2=2))
         sums = square(ratio(shares, sizes) @ values)
-        agreement, contrast = _agreement(cells, observed, units, shares, sums, totals, center)
+        agreement, contrast = _agreement(cells, observed, units, shares, sums, totals, is_distance)
         weights = first_from_agreement(np.maximum(agreement, 0), largest > 0)[1]
         # An RV eigenvector weights tables whose centred sizes are equal.
         weights /= np.clip(contrast, 1 / 3, 3)

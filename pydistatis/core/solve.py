@@ -71,10 +71,10 @@ def consensus_weights(
             )
         weights = vector * kept / total
         if weights.min() >= 0:
-            return weights, kept
+            return np.abs(weights), kept
         opposed = weights < -1e-12
         if not opposed.any():
-            return np.maximum(weights, 0), kept
+            return np.where(weights > 0, weights, 0), kept
         kept = kept & ~opposed
         vector = refit(kept)[1]
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-import ftfy
 import numpy as np
 import orjson
 
@@ -51,9 +50,14 @@ def plain_numbers(data: bytes) -> Array | None:
 
 def text_grid(data: bytes, where: str, request: Request, spaces_separate: bool = True) -> Grid:
     """Split a text file into cells."""
-    encoding = request.encoding or ("ascii" if data.isascii() else None)
+    encoding = request.encoding or "ascii"
     try:
-        text, encoding = (data.decode(encoding), encoding) if encoding else ftfy.guess_bytes(data)
+        if request.encoding or data.isascii():
+            text = data.decode(encoding)
+        else:
+            from ftfy import guess_bytes
+
+            text, encoding = guess_bytes(data)
     except (UnicodeError, LookupError) as error:
         raise InputError(f"Cannot read {where} as text ({error}); check encoding=.") from None
     if "\0" in text.rstrip("\0\r\n"):

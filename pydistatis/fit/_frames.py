@@ -11,9 +11,13 @@ from pydistatis.core.linalg import Array
 
 
 @lru_cache(maxsize=32)
-def components(count: int) -> pd.Index:
-    """Return the labels dim1, dim2..."""
+def _component_labels(count: int) -> pd.Index:
     return pd.Index([f"dim{axis + 1}" for axis in range(count)], name="component")
+
+
+def components(count: int) -> pd.Index:
+    """Return the labels dim1, dim2..., as an index that the caller may rename."""
+    return _component_labels(count).view()
 
 
 def axis_positions(axes: Any, available: int) -> list[int]:

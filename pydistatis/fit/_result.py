@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pydistatis._errors import InputError
 from pydistatis._options import require_memory, whole_number
 from pydistatis.core.diagnostics import chance_rv, disagreement
 from pydistatis.core.linalg import Array, descending_eigh, ratio, round_off, squared_distances
@@ -252,3 +253,9 @@ class DistatisResult:
 
     def _repr_html_(self) -> str:
         return _summary.as_html(self)
+
+
+def check_fit(fit: object) -> None:
+    """Refuse anything but a fit, such as the tables that it should be made from."""
+    if not isinstance(fit, DistatisResult):
+        raise InputError(f"Expected the result of distatis(); got a {type(fit).__name__}.")

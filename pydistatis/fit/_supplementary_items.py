@@ -10,7 +10,7 @@ from pydistatis._threads import slices
 from pydistatis.core.linalg import Array
 from pydistatis.core.stack import Stack
 from pydistatis.fit._frames import by_component, stacked
-from pydistatis.fit._result import DistatisResult
+from pydistatis.fit._result import DistatisResult, check_fit
 from pydistatis.tables._new_items import new_rows
 
 
@@ -59,6 +59,7 @@ def project_items(fit: DistatisResult, items: Any) -> ProjectedItems:
     >>> bool(np.allclose(again.scores, fit.scores.loc[["Killian"]]))
     True
     """
+    check_fit(fit)
     tables, solution = fit.tables, fit._solution
     if tables.missing is not None:
         raise InputError(

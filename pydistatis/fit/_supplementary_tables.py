@@ -10,7 +10,7 @@ from pydistatis._errors import InputError, listing
 from pydistatis._threads import slices
 from pydistatis.core.linalg import Array, ratio
 from pydistatis.fit._frames import by_component, stacked
-from pydistatis.fit._result import DistatisResult
+from pydistatis.fit._result import DistatisResult, check_fit
 from pydistatis.tables import Tables
 from pydistatis.tables._labels import group_codes, matching_order
 
@@ -75,6 +75,7 @@ def project_tables(fit: DistatisResult, tables: Any) -> ProjectedTables:
     >>> new.rv_with_compromise.round(2).to_dict()
     {'new': 0.75}
     """
+    check_fit(fit)
     if not isinstance(tables, Tables):
         tables = getattr(Tables, f"from_{fit.tables.kind}")(tables, **fit.tables.options)
     if tables.missing is not None:
@@ -145,6 +146,7 @@ def by_group(fit: DistatisResult, groups: Any = None) -> GroupScores:
     >>> pds.by_group(fit, pds.datasets.load_beer_assessors()).weights.round(2).to_dict()
     {'f': 0.38, 'm': 0.62}
     """
+    check_fit(fit)
     codes, labels = group_codes(fit.groups if groups is None else groups, fit.tables.names)
     labels = labels.set_names("group")
     members = (codes == np.arange(len(labels))[:, None]) * fit._solution.weights

@@ -11,7 +11,7 @@ import pandas as pd
 from pydistatis._errors import InputError, quote
 from pydistatis.core.linalg import ratio
 from pydistatis.fit._frames import by_component
-from pydistatis.fit._result import DistatisResult
+from pydistatis.fit._result import DistatisResult, check_fit
 from pydistatis.tables._labels import as_labels, matching_order
 from pydistatis.tables._numbers import as_numbers
 
@@ -96,6 +96,7 @@ def project_words(fit: DistatisResult, counts: Any, *, stretch: bool = False) ->
     >>> pds.project_words(fit, counts)["dim1"].round(2).to_dict()
     {'male': 0.28}
     """
+    check_fit(fit)
     frame = pd.DataFrame(counts)
     frame = frame.iloc[matching_order(fit.tables.items, frame.index, "The word counts' items")]
     values = np.nan_to_num(as_numbers(frame, "The table of word counts") * 1.0, posinf=np.inf)

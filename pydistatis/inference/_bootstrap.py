@@ -9,14 +9,13 @@ from pydistatis._errors import InputError
 from pydistatis._options import one_of, require_memory, whole_number
 from pydistatis._progress import progress
 from pydistatis._threads import serial_blas, slices, thread_count, threaded_sum
-from pydistatis.core.linalg import Array, descending_eigh, ratio
+from pydistatis.core.linalg import Array, descending_eigh
 from pydistatis.core.solve import balance_groups
 from pydistatis.fit import DistatisResult
+from pydistatis.fit._result import check_fit
 from pydistatis.inference._refit import CompleteRefit, IncompleteRefit
 from pydistatis.inference._regions import BootstrapResult
-from pydistatis.inference._resampling import check_fit, generator, independent_units, is_r_stream
-
-_BATCH_CELLS = 2**22
+from pydistatis.inference._resampling import generator, independent_units, is_r_stream
 
 
 def bootstrap(
@@ -74,27 +73,24 @@ def bootstrap(
             'With missing data, use method="total".'
         )
     refit = (CompleteRefit if fit.tables.missing is None else IncompleteRefit)(fit, method)
+    partial_scores = solution.partial_scores.reshape(count, -1)
     scores = np.empty((n_resamples, n, axes))
 
     def replicate(counts: Array, out: Array) -> None:
-        weights = (
-            counts / counts.sum(axis=1, keepdims=True)
-            if method == "partial"
-            else refit.weights(counts)
-        )
+        weights = refit.weights(counts)
         if groups is not None:
             weights = balance_groups(weights, groups)
         if method == "total":
-            out[:] = _rotated_maps(refit.compromises(weights, counts), solution.scores)
+            _rotate_maps(refit.compromises(weights, counts), solution.scores, out)
         else:
-            np.matmul(
-                weights, solution.partial_scores.reshape(count, -1), out=out.reshape(len(out), -1)
-            )
+            np.matmul(weights, partial_scores, out=out.reshape(len(out), -1))
 
     # Passes over the tables are threaded already; otherwise the replicates are shared out.
     cells = count + (n * n if method == "total" or not refit.is_in_memory else 0)
+    # Each batch passes over the tables again, so large inputs get larger batches.
+    batch_cells = min(max(2**22, count * n * n // 16), 2**24)
     with serial_blas(), progress("Bootstrap", n_resamples) as advance:
-        for batch in slices(n_resamples, _BATCH_CELLS // cells):
+        for batch in slices(n_resamples, batch_cells // cells):
             counts, out = draw(batch.stop - batch.start), scores[batch]
             if clusters is not None or not kept.all():
                 counts, drawn = np.zeros((len(out), count)), counts
@@ -147,10 +143,15 @@ def _drawer(rng: Any, strata: Array) -> Callable[[int], Array]:
     return draw
 
 
-def _rotated_maps(compromises: Array, target: Array) -> Array:
+def _rotate_maps(compromises: Array, target: Array, out: Array) -> None:
     """Map each compromise, and turn its first axes onto the target (orthogonal Procrustes)."""
-    axes = target.shape[1]
-    values, vectors = descending_eigh(compromises, axes)
-    maps = vectors[:, :, :axes] * np.sqrt(np.maximum(values[:, None, :axes], 0))
-    left, _, right = np.linalg.svd(maps.mT @ ratio(target, np.abs(target).max()))
-    return maps @ (left @ right)
+    n, axes = target.shape
+    target = target / np.abs(target).max()
+
+    def rotate(part: slice) -> None:
+        values, vectors = descending_eigh(compromises[part], axes)
+        maps = vectors[:, :, :axes] * np.sqrt(np.maximum(values[:, None, :axes], 0))
+        left, _, right = np.linalg.svd(maps.mT @ target)
+        out[part] = maps @ (left @ right)
+
+    threaded_sum(rotate, slices(len(out), 2**17 // n**2))

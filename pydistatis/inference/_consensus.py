@@ -13,8 +13,8 @@ from pydistatis._threads import slices, threaded_sum
 from pydistatis.core.completion import center_observed
 from pydistatis.core.linalg import Array, ratio, square_sums
 from pydistatis.fit import DistatisResult
+from pydistatis.fit._result import check_fit
 from pydistatis.inference._resampling import (
-    check_fit,
     generator,
     holm,
     independent_units,

@@ -13,8 +13,8 @@ from pydistatis._progress import progress
 from pydistatis._threads import serial_blas, slices, threaded_sum
 from pydistatis.core.linalg import Array, ratio, square_sums, squared_distances
 from pydistatis.fit import DistatisResult
+from pydistatis.fit._result import check_fit
 from pydistatis.inference._resampling import (
-    check_fit,
     false_discovery_rates,
     generator,
     holm,

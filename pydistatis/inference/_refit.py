@@ -3,6 +3,7 @@
 import numpy as np
 
 from pydistatis._errors import InputError
+from pydistatis.core.incomplete import IncompleteSimilarity
 from pydistatis.core.linalg import Array, double_center, probe, ratio
 from pydistatis.core.storage import SMALL_CELLS
 from pydistatis.fit import DistatisResult
@@ -21,11 +22,12 @@ class CompleteRefit:
         storage = self.similarity.storage
         # The total bootstrap has no R result to match, and Monte Carlo error dwarfs this.
         self.tolerance = 1e-6 if method == "total" else 1e-11
-        self.is_in_memory = storage.n_tables <= _FORMED_TABLES and storage.has_panels
-        self.matrix = self.similarity.matrix if self.is_in_memory and method != "partial" else None
-        if method == "total":
-            self.is_in_memory &= storage.n_tables * storage.n_items**2 <= SMALL_CELLS
-        self.is_in_memory |= method == "partial"
+        self.reweights = method != "partial"
+        has_matrix = self.reweights and storage.n_tables <= _FORMED_TABLES and storage.has_panels
+        self.matrix = self.similarity.matrix if has_matrix else None
+        is_small = storage.n_tables * storage.n_items**2 <= SMALL_CELLS
+        # Whether a replicate can do without passes over the tables.
+        self.is_in_memory = not self.reweights or (has_matrix and (is_small or method != "total"))
 
     def weights(self, counts: Array) -> Array:
         """Return each table's total weight in each replicate.
@@ -33,10 +35,9 @@ class CompleteRefit:
         A replicate's similarity matrix repeats the fit's rows and columns, so its first
         eigenvector is that of the fit's matrix times the counts.
         """
-        vectors = self._first_eigenvectors(counts)
-        weights = vectors * counts
+        weights = counts * (self._first_eigenvectors(counts) if self.reweights else 1)
         weights /= weights.sum(axis=1, keepdims=True)
-        if weights.min() < -1e-12:
+        if self.reweights and weights.min() < -1e-12:
             again = weights.min(axis=1) < -1e-12
             weights[again] = self.weights(counts[again] * (weights[again] >= -1e-12))
         return weights
@@ -87,18 +88,18 @@ class IncompleteRefit:
                 f"are in fewer than {_FEWEST_WITNESSES} tables, too few to show their spread."
             )
         self.gaps, self.fitted = gaps, fit._solution.weights
-        self.recipe = fit.tables._storage.recipe  # type: ignore[attr-defined]
-        self.mask = gaps.observed.reshape(count, -1).astype(float)
-        self.cells = ratio(
-            np.nan_to_num(fit.tables.to_cube()).reshape(count, -1), gaps.units[:, None]
-        )
         similarity = fit._solution.similarity
+        assert isinstance(similarity, IncompleteSimilarity)
+        storage = similarity.storage
+        self.recipe = storage.recipe
+        self.mask = gaps.observed.reshape(count, -1).astype(float)
+        self.cells = ratio(storage.cells().reshape(count, -1) * self.mask, gaps.units[:, None])
         # The tables' norms were corrected for their gaps, and a third of that may be wrong. A
         # fixed contrast of a replicate's counts serves as its standard normal draw.
-        self.doubt = similarity.norm_correction / 3  # type: ignore[attr-defined]
+        self.doubt = similarity.norm_correction / 3
         contrast = probe(count) - probe(count)[self.fitted > 0].mean()
         self.contrast = contrast / np.linalg.norm(contrast[self.fitted > 0])
-        self.coefficients = similarity.coefficients * gaps.units / similarity.storage.scales**2
+        self.coefficients = similarity.coefficients * gaps.units / storage.scales**2
 
     def weights(self, counts: Array) -> Array:
         return counts * self.fitted / (counts @ self.fitted)[:, None]

@@ -10,11 +10,6 @@ from pydistatis.fit import DistatisResult
 from pydistatis.tables._labels import group_codes
 
 
-def check_fit(fit: object) -> None:
-    if not isinstance(fit, DistatisResult):
-        raise InputError(f"Expected the result of distatis(); got a {type(fit).__name__}.")
-
-
 def is_r_stream(rng: object) -> bool:
     """Recognise an RRandom without loading the samplers for those who do not use one."""
     return hasattr(rng, "runif")

@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from pydistatis._options import one_of, whole_number
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult
+from pydistatis.fit._result import check_fit
 from pydistatis.plots._style import (
     GREY,
     INK,
@@ -47,6 +48,7 @@ def weights(fit: DistatisResult, ax: Axes | None = None, *, groups: Any = None) 
     >>> len(pds.plots.weights(pds.distatis(pds.datasets.load_faces())).patches)
     4
     """
+    check_fit(fit)
     values = fit.weights.to_numpy()
     order, few = np.argsort(-values, kind="stable"), len(values) <= _MOST_TICKS
     groups = fit.groups if groups is None else groups
@@ -101,6 +103,7 @@ def scree(
     >>> len(pds.plots.scree(pds.distatis(pds.datasets.load_faces())).patches)
     5
     """
+    check_fit(fit)
     n_axes = whole_number("n_axes", n_axes)
     if one_of("of", of, ("compromise", "tables")) == "tables":
         shares, kept = fit.table_map(n_axes, tolerance=1e-3)[1].to_numpy(), 1
@@ -137,6 +140,7 @@ def rv_heatmap(fit: DistatisResult, ax: Axes | None = None, *, groups: Any = Non
     >>> pds.plots.rv_heatmap(pds.distatis(pds.datasets.load_faces())).images[0].get_size()
     (4, 4)
     """
+    check_fit(fit)
     chosen, names, note = _ordered_tables(fit, groups)
     matrix = fit._solution.similarity.among(chosen)
     ax = new_axes(ax, (6.4, 5.4))
@@ -165,6 +169,7 @@ def residuals(fit: DistatisResult, ax: Axes | None = None, *, groups: Any = None
     >>> pds.plots.residuals(pds.distatis(pds.datasets.load_faces())).images[0].get_size()
     (6, 4)
     """
+    check_fit(fit)
     chosen, names, note = _ordered_tables(fit, groups)
     ax = new_axes(ax, (6.4, 5.4))
     _heat(ax, fit.residuals.to_numpy()[chosen].T, "Unexplained share of the table")

@@ -13,7 +13,7 @@ from pydistatis._options import one_of, whole_number
 from pydistatis.core.linalg import Array, ratio
 from pydistatis.fit import DistatisResult, by_group, project_words
 from pydistatis.fit._frames import axis_positions
-from pydistatis.fit._result import MAP_TOLERANCE
+from pydistatis.fit._result import MAP_TOLERANCE, check_fit
 from pydistatis.inference import BootstrapResult
 from pydistatis.plots._labels import Labels
 from pydistatis.plots._style import (
@@ -55,6 +55,7 @@ def compromise_map(
     >>> pds.plots.compromise_map(pds.distatis(pds.datasets.load_beers())).get_xlabel()
     'Axis 1 (28.7% of the inertia)'
     """
+    check_fit(fit)
     return _draw_items(fit, ax, axes, colors, "Compromise map")[0]
 
 
@@ -89,6 +90,7 @@ def partial_scores(
     >>> pds.plots.partial_scores(fit, groups=pds.datasets.load_beer_assessors()).get_title()
     'Partial scores by group'
     """
+    check_fit(fit)
     names, partial, what = fit.tables.names, fit._partial_scores, "table"
     if groups is not None or fit.groups is not None:
         totals, means = by_group(fit, groups)
@@ -218,6 +220,7 @@ def vocabulary(
     >>> pds.plots.vocabulary(fit, counts).texts[-1].get_text()
     'male'
     """
+    check_fit(fit)
     words = project_words(fit, counts, stretch=stretch)
     totals = pd.DataFrame(counts).astype(float).sum()
     order = np.argsort(-totals[totals > 0].to_numpy(), kind="stable")
@@ -254,6 +257,7 @@ def table_map(
     >>> pds.plots.table_map(pds.distatis(pds.datasets.load_faces())).get_ylabel()
     'Axis 2 (20.0% of the inertia)'
     """
+    check_fit(fit)
     wanted = max(axis_positions(axes, max(fit.tables.n_tables, 2))) + 1
     scores, explained = fit.table_map(wanted, tolerance=MAP_TOLERANCE)
     points = _plane(scores.to_numpy(), axes)

@@ -9,6 +9,7 @@ import pandas as pd
 from pydistatis._errors import InputError
 from pydistatis._options import one_of, whole_number
 from pydistatis.fit import DistatisResult, count_words, project_words
+from pydistatis.fit._result import check_fit
 from pydistatis.inference import (
     BootstrapResult,
     ConsensusResult,
@@ -17,7 +18,6 @@ from pydistatis.inference import (
     consensus_test,
     pairwise_test,
 )
-from pydistatis.inference._resampling import check_fit
 from pydistatis.tables._labels import group_codes
 
 Result = TypeVar("Result")

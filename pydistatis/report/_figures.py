@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable
 from functools import partial
 
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from pydistatis import plots
@@ -47,5 +48,7 @@ def drawn(draw: Callable[..., object], size: tuple[float, float]) -> Figure:
 
 def as_png(figure: Figure) -> bytes:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
+    # savefig would draw the figure twice.
+    figure.set_dpi(DPI)
+    FigureCanvasAgg(figure).print_png(buffer, pil_kwargs={"compress_level": 3})
     return buffer.getvalue()

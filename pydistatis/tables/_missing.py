@@ -75,6 +75,20 @@ def mirror(cells: Array, is_distance: bool) -> Array:
     return observed
 
 
+def fill_diagonals(covariances: Array, observed: Array, names: pd.Index) -> Array:
+    """Give, in place, each missing variance its table's mean variance; return the diagonals."""
+    each = np.arange(covariances.shape[1])
+    diagonals = covariances[:, each, each]
+    if (bare := np.isnan(diagonals).all(axis=1)).any():
+        raise InputError(
+            f"The diagonal of table {listing(names[bare])} is missing. "
+            "For correlations, fill the diagonal with 1."
+        )
+    diagonals = np.where(np.isnan(diagonals), np.nanmean(diagonals, axis=1)[:, None], diagonals)
+    covariances[:, each, each], observed[:, each, each] = diagonals, observed.any(axis=2)
+    return diagonals
+
+
 def check_design(observed: Array, items: pd.Index, names: pd.Index) -> Missing:
     """Refuse a design that cannot be fitted or looks mistyped; otherwise describe its gaps."""
     count, n, _ = observed.shape

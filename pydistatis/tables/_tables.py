@@ -18,16 +18,16 @@ from pydistatis.core.stack import Recipe, Stack
 from pydistatis.core.storage import Storage
 from pydistatis.tables._checks import check_cells
 from pydistatis.tables._matrices import gather
-from pydistatis.tables._missing import Missing, check_design, mirror
+from pydistatis.tables._missing import Missing, check_design, fill_diagonals, mirror
 from pydistatis.tables._variables import (
     Variables,
     centred,
     distance_cube,
     from_blocks,
+    from_napping,
     from_ranks,
     from_sorts,
     panel_frame,
-    split_napping,
 )
 
 _DISTANCES = Recipe(center=True, factor=-0.5)
@@ -75,6 +75,7 @@ class Tables:
     _frame: pd.DataFrame | None = None
     _variables: Variables | None = None
     _gaps: Gaps | None = None
+    _diagonals: Array | None = None
     missing: Missing | None = None
     notes: tuple[str, ...] = ()
 
@@ -238,7 +239,7 @@ class Tables:
         n_assessors: int | None = None,
         scale: bool = False,
     ) -> Self:
-        """Take all assessors' coordinates from one table, and pass them to `from_blocks`.
+        """Take all assessors' coordinates from one table; see `from_blocks`.
 
         Parameters
         ----------
@@ -261,13 +262,13 @@ class Tables:
         >>> pds.Tables.from_napping([[0, 0, 1, 2], [5, 1, 2, 2], [9, 9, 7, 8]]).names.tolist()
         ['J1', 'J2']
         """
-        blocks = split_napping(
+        variables = from_napping(
             data,
             one_of("shape", shape, ("flat", "long")),
             whole_number("n_variables", n_variables),
             None if n_assessors is None else whole_number("n_assessors", n_assessors),
         )
-        return cls.from_blocks(blocks, scale)
+        return cls._from_variables("blocks", {"scale": scale}, variables)
 
     @classmethod
     def _from_matrices(
@@ -320,16 +321,20 @@ class Tables:
             cells = (cells + cells.mT) / 2
             if recipe.square:
                 cells *= cells
-        gaps = missing = None
+        gaps = missing = diagonals = None
         # A triangle, or distances without their diagonal, lack nothing.
         if not observed.all():
             missing = check_design(observed, items, names)
-            gaps = complete(cells, observed, is_distance, recipe.center)
+            if recipe.center and not is_distance:
+                # Distances carry all that centring keeps, and no constant that it removes.
+                diagonals, recipe = fill_diagonals(cells, observed, names), _DISTANCES
+                cells = squared_distances(cells)
+            gaps = complete(cells, observed, is_distance=recipe.center)
         source = ArraySource(cells)
         found = inspect(source, zero_diagonal=False)
         check_cells(source, found, items, names, symmetrize=True)
         stack = Stack(source, recipe._replace(symmetrize=False, square=False), found)
-        return cls(items, names, kind, options, stack, _gaps=gaps, missing=missing)
+        return cls(items, names, kind, options, stack, None, None, gaps, diagonals, missing)
 
     def _similarity(self, normalization: str, kind: str = "rv") -> Similarity:
         if self._gaps is None:
@@ -372,6 +377,8 @@ class Tables:
         require_memory(16 * self.n_tables * self.n_items**2, "The whole cube of tables")
         if isinstance(storage, Stack):
             cube = storage.cells()
+            if self._diagonals is not None:
+                cube = (self._diagonals[:, :, None] + self._diagonals[:, None] - cube) / 2
             return cube if self._gaps is None else np.where(self._gaps.observed, cube, np.nan)
         cube = squared_distances(storage.take(slice(None))) * storage.scales[:, None, None] ** 2
         return np.abs(cube.round()) if self.options.get("metric") == "binary" else cube

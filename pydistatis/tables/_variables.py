@@ -182,8 +182,8 @@ def distance_cube(rows: Array, widths: Array) -> Array:
     return cube
 
 
-def split_napping(data: Any, shape: str, n_variables: int, n_assessors: int | None) -> Any:
-    """Cut a flat or long table of coordinates into one block for each assessor."""
+def from_napping(data: Any, shape: str, n_variables: int, n_assessors: int | None) -> Variables:
+    """Make one row for each coordinate of each assessor, from a flat or a long table."""
     frame = pd.DataFrame(data)
     if shape == "flat":
         if frame.shape[1] % n_variables:
@@ -191,11 +191,22 @@ def split_napping(data: Any, shape: str, n_variables: int, n_assessors: int | No
                 f"The {frame.shape[1]} columns do not divide into blocks of {n_variables}."
             )
         if frame.columns.nlevels > 1:
-            return frame
+            return from_blocks(frame)
         starts = range(0, frame.shape[1], n_variables)
-        return {f"J{k + 1}": frame.iloc[:, i : i + n_variables] for k, i in enumerate(starts)}
+        check_size(len(starts), len(frame))
+        rows = np.array(as_numbers(frame, "The table of coordinates").T, dtype=float, order="C")
+        return _checked(
+            Variables(
+                rows,
+                np.full(len(starts), n_variables),
+                as_labels(frame.index, "The items").set_names("item"),
+                pd.Index([f"J{k + 1}" for k in range(len(starts))], name="table"),
+                tuple(frame.columns[i : i + n_variables] for i in starts),
+            )
+        )
     if frame.index.nlevels == 2:
-        return {name: rows.droplevel(0) for name, rows in frame.groupby(level=0, sort=False)}
+        by_assessor = frame.groupby(level=0, sort=False, dropna=False)
+        return from_blocks({name: rows.droplevel(0) for name, rows in by_assessor})
     if n_assessors is None or len(frame) % n_assessors:
         raise InputError(
             f"Long data needs an (assessor, item) index, or an n_assessors that divides its "
@@ -204,4 +215,4 @@ def split_napping(data: Any, shape: str, n_variables: int, n_assessors: int | No
     n = len(frame) // n_assessors
     # Labels that repeat name the items; labels that do not only number the rows.
     source = frame if frame.index.has_duplicates else frame.to_numpy()
-    return {f"J{k + 1}": source[k * n : (k + 1) * n] for k in range(n_assessors)}
+    return from_blocks({f"J{k + 1}": source[k * n : (k + 1) * n] for k in range(n_assessors)})

@@ -63,6 +63,23 @@ def test_every_kind_equals_its_distances_and_labels_equal_gaps():
         assert (fit.partial_scores.sort_index()["dim1"].notna() == seen.ravel()).all()
 
 
+def test_centred_covariances_are_fitted_as_their_distances():
+    gappy = without_items(euclidean_cube(9, 12, shared=1), 0.2, np.random.default_rng(0))
+    covariances = np.arange(12)[:, None, None] - gappy / 2
+    fit = fit_of("covariances", covariances)
+    assert_same_fit(fit, pds.distatis(gappy))
+    assert_close(fit.tables.to_cube(), covariances)
+
+
+def test_uncentred_covariances_in_other_units_are_recovered_exactly():
+    rng = np.random.default_rng(0)
+    cube = np.cov(rng.normal(size=(9, 30))) * rng.uniform(1, 50, (25, 1, 1))
+    gappy, whole = (
+        pds.Tables.from_covariances(x, False) for x in (without_items(cube, 0.25, rng), cube)
+    )
+    assert_close(pds.distatis(gappy).compromise, pds.distatis(whole).compromise, 1e-8)
+
+
 def test_rv_is_measured_on_the_shared_items():
     cube = euclidean_cube(10, 4, shared=1)
     gappy = cube.copy()
