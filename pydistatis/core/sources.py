@@ -121,7 +121,8 @@ class SequenceSource(Source):
         self.has_panels = isinstance(matrices, list)
 
     def read(self, tables: slice, rows: slice = slice(None), columns: slice = slice(None)) -> Array:
-        parts = [self.matrices[k][rows, columns] for k in range(self.shape[0])[tables]]
-        if len(parts) == 1:
-            return np.ascontiguousarray(parts[0], dtype=float)[None]
-        return np.array(parts, dtype=float)
+        wanted, n = range(self.shape[0])[tables], self.shape[1]
+        cells = np.empty((len(wanted), len(range(n)[rows]), len(range(n)[columns])))
+        for table, k in zip(cells, wanted, strict=True):
+            table[:] = self.matrices[k][rows, columns]
+        return cells

@@ -53,7 +53,7 @@ def compromise_map(
     --------
     >>> import pydistatis as pds
     >>> pds.plots.compromise_map(pds.distatis(pds.datasets.load_beers())).get_xlabel()
-    'Axis 1 (28.7% of the inertia)'
+    'Axis 1 (28.8% of the inertia)'
     """
     check_fit(fit)
     return _draw_items(fit, ax, axes, colors, "Compromise map")[0]

@@ -120,9 +120,8 @@ def test_a_streamed_fit_takes_few_passes():
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-def test_a_large_fit_allocates_under_a_quarter_of_its_input(dtype, monkeypatch):
-    monkeypatch.setenv("PYDISTATIS_NUM_THREADS", "2")
-    cube = euclidean_cube(220, 100).astype(dtype)
+def test_a_large_fit_allocates_under_a_quarter_of_its_input(dtype):
+    cube = euclidean_cube(220, 200).astype(dtype)
     pds.distatis(cube)
     assert extra_memory(lambda: pds.distatis(cube)) < cube.nbytes / 4
 

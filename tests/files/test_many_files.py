@@ -61,7 +61,7 @@ def test_one_sort_a_file(write):
 
 @pytest.mark.parametrize("suffix", ["npy", "txt"])
 def test_a_large_folder_is_not_held(tmp_path, on_disk, suffix):
-    cube = distances(240, 60)
+    cube = distances(480, 60)
     for k, matrix in enumerate(cube):
         save(tmp_path / f"{k}.{suffix}", matrix)
     expected = pds.distatis(cube).scores

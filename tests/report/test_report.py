@@ -48,8 +48,8 @@ def test_csv_files_hold_the_exact_numbers_and_no_formula(folder):
 def test_the_workbook_holds_labels_as_text(folder):
     with zipfile.ZipFile(folder / "results.xlsx") as book:
         assert not any(b"<f" in book.read(name) for name in book.namelist() if "sheets/" in name)
-    book = load_workbook(folder / "results.xlsx", load_merged_cells=False)
-    header, *rows = book.get_sheet_by_name("scores").to_python()
+    book = load_workbook(folder / "results.xlsx")
+    header, *rows = book.get_sheet_by_name("scores", load_merged_cells=False).to_python()
     scores = pd.DataFrame(rows, columns=header)
     assert scores["item"].tolist() == ITEMS
     np.testing.assert_allclose(scores.iloc[:, 1:], FIT.scores, rtol=1e-14)
