@@ -1,10 +1,11 @@
-"""Reading files, beside pandas, NumPy and SciPy doing the same read by hand."""
+"""Reading files, beside pandas, NumPy, SciPy and rdata doing the same read by hand."""
 
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import rdata
 import scipy.io
 
 import pydistatis as pds
@@ -73,6 +74,12 @@ def cases(folder, n, count):
 
     scipy.io.savemat(path := folder / "cube.mat", {"cube": cube.T}, do_compression=True)
     yield "cube, .mat", path, "distances", lambda p: from_distances(scipy.io.loadmat(p)["cube"])
+
+    np.savez(path := folder / "cube.npz", cube=cube)
+    yield "cube, .npz", path, "distances", lambda p: from_distances(np.load(p)["cube"])
+
+    pds.rbridge.save_rds(from_distances(cube), path := folder / "cube.rds")
+    yield "cube, .rds", path, "distances", lambda p: from_distances(np.asarray(rdata.read_rds(p)))
 
 
 def compare(label, path, kind, by_hand):

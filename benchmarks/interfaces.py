@@ -154,6 +154,8 @@ np.save('{folder}/x', rng.logistic(size=10**7))"""
                 GraphDistatisBoot(s$F, BootFactorScores(s$PartialF))"""
             given = ("fit", path, "--kind", "sorting")
             show(f"fit {path.name}", command(*given), "an R script", r_script_time(fit))
+            if (in_r := r_script_time(fit)) is not None:
+                show(f"crosscheck {path.name}", command("crosscheck", *given[1:]), "the same", in_r)
             ours = command(*given, "--out", f"{folder}/out", "--overwrite")
             show(
                 f"fit {path.name} --out",

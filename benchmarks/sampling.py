@@ -58,6 +58,40 @@ def closed_forms(size):
         )
 
 
+def other_laws(size):
+    heading(f"Other distributions: {size:,} draws", "distribution", "time", "against", "ratio")
+    rng, masses = np.random.default_rng(0), np.arange(1, 51) / 1275
+    tail = stats.truncnorm(5, np.inf)
+    for name, law, peer, theirs in [
+        (
+            "SciPy's gamma",
+            stats.gamma(2),
+            "its `ppf` of uniforms",
+            lambda: stats.gamma(2).ppf(rng.random(size)),
+        ),
+        (
+            "50 discrete values",
+            sampling.Discrete(np.arange(50), masses),
+            "`Generator.choice`",
+            lambda: rng.choice(50, size, p=masses),
+        ),
+        (
+            "a normal density",
+            sampling.FromPDF(lambda x: np.exp(-x * x / 2)),
+            "`Generator.normal`",
+            lambda: rng.normal(size=size),
+        ),
+        (
+            "a normal above 5",
+            sampling.as_distribution(stats.norm()).truncate(5, np.inf),
+            "`truncnorm.rvs`",
+            lambda: tail.rvs(size, random_state=rng),
+        ),
+    ]:
+        time = best_time(partial(sampling.inverse_transform, law, size, rng))
+        row(name, duration(time), peer, versus(best_time(theirs), time))
+
+
 def r_streams(size):
     heading(f"RRandom: {size:,} draws", "call", "time", "R", "memory / output")
     r = sampling.RRandom(0)
@@ -71,6 +105,7 @@ def r_streams(size):
 
 def main(size=10_000_000):
     closed_forms(size)
+    other_laws(size // 10)
     r_streams(size)
 
 

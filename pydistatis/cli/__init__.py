@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
+import io
 import sys
 import warnings
 from typing import Annotated, Any
@@ -47,6 +48,9 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status: 0, 1 for a mismatch with R, 2 for an error."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    # A label that the terminal cannot show must not end the run.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

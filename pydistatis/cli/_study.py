@@ -29,7 +29,7 @@ class Study(NamedTuple):
 
 
 def _load(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files or folders.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE", help="Files or folders.")],
     kind: Annotated[
         str, text("sorting, distances, covariances, ranks, napping or blocks.", "KIND")
     ],

@@ -11,7 +11,7 @@ from pydistatis.core.linalg import Array
 from pydistatis.files import _rows
 from pydistatis.files._grid import Grid
 from pydistatis.files._names import are_assessor_codes, role
-from pydistatis.files._study import Request, Study
+from pydistatis.files._study import OtherContentError, Request, Study
 from pydistatis.files._table import Table
 
 
@@ -22,6 +22,8 @@ def read_panel(table: Table, request: Request) -> Study:
     by_row = _has_assessors_in_rows(table, request)
     labels, table = _rows.split_wide(table, request)
     _rows.check_names(table)
+    if not by_row and table.has_header:
+        _refuse_other_content(table, labels, request)
     body = table.body
     layout = ("assessor", "item") if by_row else ("item", "assessor")
     notes = ["Layout: a row for each {} and a column for each {}.".format(*layout), *table.notes]
@@ -35,6 +37,29 @@ def read_panel(table: Table, request: Request) -> Study:
         items = None if header is None else pd.Index(header)
         return Study(cells, [items] * len(cells), None if labels is None else list(labels), notes)
     return Study(cells.T, [labels] * cells.shape[1], header, notes)
+
+
+def _refuse_other_content(table: Table, labels: pd.Index | None, request: Request) -> None:
+    """Refuse a matrix of items by items, and a description of the items beside the assessors."""
+    names = table.names
+    if request.table_axis is not None:
+        return
+    if labels is not None and set(labels) == set(names) and not all(map(str.isdecimal, names)):
+        raise OtherContentError(
+            f"{table.where} has the same labels in its rows and columns, like a matrix of items "
+            'by items. Pass kind="distances" or kind="covariances"; or, if each column is an '
+            "assessor, table_axis=1."
+        )
+    odd = [k for k, name in enumerate(names) if not name[-1:].isdecimal()]
+    if request.kind != "sorting" or not odd or len(names) - len(odd) < max(3, 3 * len(odd)):
+        return
+    numeric = [k for k in range(len(names)) if table.is_numeric(k)]
+    if sorted(odd + numeric) == list(range(len(names))):
+        raise InputError(
+            f"{table.where}, column {table.body.columns[odd[0]]}: {names[odd[0]]!r} holds words, "
+            "beside numbered assessors with numbered groups. If it describes the items, pass "
+            f'skip="{",".join(names[k] for k in odd)}"; if it is an assessor, pass table_axis=1.'
+        )
 
 
 def _has_assessors_in_rows(table: Table, request: Request) -> bool:

@@ -64,7 +64,7 @@ def check_cells(
         raise InputError(
             f"{table} does not hold distances: its diagonal is not zero, and item "
             f"{quote(items[i])} is {cells[i, i]:.6g} from itself. Similarities, correlations "
-            'and covariances go in Tables.from_covariances (kind "covariances").'
+            'and covariances go in Tables.from_covariances (or kind="covariances").'
         )
     if not symmetrize and (faulty := found.asymmetry > allowed).any():
         table, cells = first(faulty)

@@ -1,28 +1,23 @@
 """The `Tables` class and its constructors."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from pydistatis._options import NORMALIZATIONS, one_of, require_memory, whole_number
-from pydistatis.core.completion import Gaps, complete
-from pydistatis.core.factors import Factors
+from pydistatis.core.completion import Gaps
 from pydistatis.core.incomplete import IncompleteSimilarity
-from pydistatis.core.inspection import inspect
-from pydistatis.core.linalg import EPS, Array, squared_distances
+from pydistatis.core.linalg import Array, squared_distances
 from pydistatis.core.similarity import Similarity
-from pydistatis.core.sources import ArraySource
 from pydistatis.core.stack import Recipe, Stack
 from pydistatis.core.storage import Storage
-from pydistatis.tables._checks import check_cells
 from pydistatis.tables._matrices import gather
-from pydistatis.tables._missing import Missing, check_design, fill_diagonals, mirror
+from pydistatis.tables._missing import Missing
+from pydistatis.tables._storing import DISTANCES, store_matrices, store_variables
 from pydistatis.tables._variables import (
     Variables,
-    centred,
-    distance_cube,
     from_blocks,
     from_napping,
     from_ranks,
@@ -30,7 +25,6 @@ from pydistatis.tables._variables import (
     panel_frame,
 )
 
-_DISTANCES = Recipe(center=True, factor=-0.5)
 _NOUNS = {
     "distances": "distance table",
     "covariances": "covariance table",
@@ -72,11 +66,11 @@ class Tables:
     kind: str
     options: dict[str, Any]
     _storage: Storage
+    _gaps: Gaps | None
+    missing: Missing | None
+    _diagonals: Array | None
     _frame: pd.DataFrame | None = None
     _variables: Variables | None = None
-    _gaps: Gaps | None = None
-    _diagonals: Array | None = None
-    missing: Missing | None = None
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -119,7 +113,7 @@ class Tables:
         >>> pds.Tables.from_distances({"a": [3, 4, 5], "b": [2, 4, 4]}, square=True)
         Tables: 2 distance tables of 3 items (squared first)
         """
-        recipe = _DISTANCES._replace(symmetrize=symmetrize, square=square)
+        recipe = DISTANCES._replace(symmetrize=symmetrize, square=square)
         options = {"square": square, "symmetrize": symmetrize}
         return cls._from_matrices("distances", options, recipe, x, table_axis, items, names)
 
@@ -274,18 +268,9 @@ class Tables:
     def _from_matrices(
         cls, kind: str, options: dict[str, Any], recipe: Recipe, x: Any, *layout: Any
     ) -> Self:
-        source, items, names = gather(x, kind, *layout)
-        found = inspect(source, zero_diagonal=kind == "distances")
-        if found.is_suspect:
-            check_cells(source, found, items, names, recipe.symmetrize)
-            if found.missing.any():
-                size = len(names) * len(items) ** 2
-                require_memory(40 * size, "Incomplete tables are held in memory, and this study")
-                cells = np.array(source.read(slice(None)))
-                return cls._from_incomplete(items, names, kind, options, cells, recipe)
-        # Averaging away single-precision asymmetry makes every route through the fit agree.
-        recipe = Recipe(found.is_suspect and bool(found.asymmetry.max() > 64 * EPS), *recipe[1:])
-        return cls(items, names, kind, options, Stack(source, recipe, found))
+        matrices = gather(x, kind, *layout)
+        stored = store_matrices(matrices, recipe, is_distance=kind == "distances")
+        return cls(matrices.items, matrices.names, kind, options, *stored)
 
     @classmethod
     def _from_variables(
@@ -295,46 +280,10 @@ class Tables:
         variables: Variables,
         frame: pd.DataFrame | None = None,
     ) -> Self:
-        rows, widths, items, names, _ = variables
-        rows = centred(rows, options.get("scale", False))
-        if np.isnan(rows).any():
-            cells = distance_cube(rows, widths)
-            cells = np.abs(cells.round()) if options.get("metric") == "binary" else cells
-            tables = cls._from_incomplete(items, names, kind, options, cells, _DISTANCES)
-            return replace(tables, _frame=frame)
+        is_binary = options.get("metric") == "binary"
+        stored = store_variables(variables, options.get("scale", False), is_binary)
         kept = None if kind == "sorting" else variables
-        return cls(items, names, kind, options, Factors(rows, widths), frame, kept)
-
-    @classmethod
-    def _from_incomplete(
-        cls,
-        items: pd.Index,
-        names: pd.Index,
-        kind: str,
-        options: dict[str, Any],
-        cells: Array,
-        recipe: Recipe,
-    ) -> Self:
-        is_distance = kind != "covariances"
-        observed = mirror(cells, is_distance)
-        if kind in ("distances", "covariances"):
-            cells = (cells + cells.mT) / 2
-            if recipe.square:
-                cells *= cells
-        gaps = missing = diagonals = None
-        # A triangle, or distances without their diagonal, lack nothing.
-        if not observed.all():
-            missing = check_design(observed, items, names)
-            if recipe.center and not is_distance:
-                # Distances carry all that centring keeps, and no constant that it removes.
-                diagonals, recipe = fill_diagonals(cells, observed, names), _DISTANCES
-                cells = squared_distances(cells)
-            gaps = complete(cells, observed, is_distance=recipe.center)
-        source = ArraySource(cells)
-        found = inspect(source, zero_diagonal=False)
-        check_cells(source, found, items, names, symmetrize=True)
-        stack = Stack(source, recipe._replace(symmetrize=False, square=False), found)
-        return cls(items, names, kind, options, stack, None, None, gaps, diagonals, missing)
+        return cls(variables.items, variables.names, kind, options, *stored, frame, kept)
 
     def _similarity(self, normalization: str, kind: str = "rv") -> Similarity:
         if self._gaps is None:

@@ -278,3 +278,16 @@ def test_what_pandas_writes_comes_back(
     written.to_csv(path, sep=separator, quoting=quoting, decimal="," if separator == ";" else ".")
     result = pds.read(path, "ranks").frame
     pd.testing.assert_frame_equal(result, frame, check_names=False, check_exact=True)
+
+
+def test_a_description_of_the_items_is_not_taken_for_an_assessor(write):
+    path = write("wine,colour,J1,J2,J3|Merlot,red,1,1,2|Syrah,red,1,2,2|Muscat,white,2,2,1")
+    with pytest.raises(pds.InputError, match=r'column 2.*skip="colour"'):
+        pds.read(path)
+    assert pds.read(path, skip="colour").names.tolist() == ["J1", "J2", "J3"]
+    assert pds.read(path, table_axis=1).n_tables == 4
+
+
+def test_a_distance_matrix_is_not_taken_for_a_sort(write):
+    with pytest.raises(pds.InputError, match='kind="distances"'):
+        pds.read(write(",a,b,c|a,0,2,3|b,2,0,4|c,3,4,0"))
