@@ -65,7 +65,7 @@ def _is_one_table(x: Any) -> bool:
 
 def _from_cube(x: Any, table_axis: Any) -> tuple[Source, pd.Index | None, pd.Index | None]:
     labels: list[Any] = [None, None, None]
-    if hasattr(x, "dims"):
+    if hasattr(x, "indexes"):
         labels = [x.indexes.get(dim) for dim in x.dims]
         if table_axis in x.dims:
             table_axis = x.dims.index(table_axis)

@@ -4,8 +4,10 @@ import pickle
 import threading
 
 import dask.array as da
+import h5py
 import numpy as np
 import pytest
+import zarr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info
@@ -97,6 +99,16 @@ def test_factors(shape, most_groups, seed):
     ]
     expected = plain_distatis(centre(np.array([x @ x.T for x in blocks])))
     assert_same_fit(fit_of("blocks", blocks), expected, 1e-9)
+
+
+def test_zarr_and_hdf5(tmp_path):
+    cube = euclidean_cube(30, 200, shared=1)
+    with h5py.File(tmp_path / "cube.h5", "w") as file:
+        for stored in (
+            file.create_dataset("cube", data=cube),
+            zarr.create_array(tmp_path / "cube.zarr", data=cube, chunks=(50, 30, 30)),
+        ):
+            assert_same_fit(pds.distatis(stored), pds.distatis(cube))
 
 
 def test_many_tables_need_no_tables_by_tables_matrix():
