@@ -27,14 +27,14 @@ def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
         nonlocal bar, done
         with lock:
             done += steps
-            if bar is None and time.monotonic() - started >= PATIENCE_SECONDS:
-                from rich.console import Console
-                from rich.progress import Progress
-
-                bar = cleanup.enter_context(Progress(console=Console(stderr=True), transient=True))
-                bar.add_task(description, total=total, completed=done)
             if bar is not None:
-                bar.update(bar.task_ids[0], completed=done)
+                bar.update(steps)
+            elif time.monotonic() - started >= PATIENCE_SECONDS:
+                # Plain text, which a notebook shows without any widget installed.
+                from tqdm import tqdm
+
+                options = {"total": total, "initial": done, "leave": False, "unit": ""}
+                bar = cleanup.enter_context(tqdm(desc=description, **options))
 
     with ExitStack() as cleanup:
         cleanup.callback(_screen.release)

@@ -12,7 +12,7 @@ from matplotlib import pyplot
 from pydistatis.cli import main
 
 ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"(<!-- needs DistatisR -->\n)?```(python|console)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"(<!-- needs DistatisR -->\n)?```(python|console|r)\n(.*?)```", re.DOTALL)
 
 
 def pages():
@@ -21,7 +21,7 @@ def pages():
         if BLOCK.search(text):
             marks = [pytest.mark.live_r] * text.startswith("<!-- needs R -->")
             yield pytest.param(text, False, marks=marks, id=path.name)
-        if "<!-- needs DistatisR -->" in text:
+        if "<!-- needs DistatisR -->" in text or "```r\n" in text:
             yield pytest.param(
                 text, True, marks=pytest.mark.live_distatisr, id=f"{path.name}, whole"
             )
@@ -35,12 +35,15 @@ def empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("text", "with_distatisr"), list(pages()))
-def test_page(text, with_distatisr):
-    names = {}
-    for needs_distatisr, language, code in BLOCK.findall(text):
-        if needs_distatisr and not with_distatisr:
+def test_page(text, with_distatisr, request):
+    names = {"__name__": "__main__"}
+    # R's blocks go last, since they read the files that Python's write.
+    for needs_distatisr, language, code in sorted(BLOCK.findall(text), key=lambda x: x[1] == "r"):
+        if (needs_distatisr or language == "r") and not with_distatisr:
             continue
-        if language == "console":
+        if language == "r":
+            request.getfixturevalue("distatisr").eval(f"{code}\ngraphics.off()")
+        elif language == "console":
             for command in re.findall(r"^\$ pydistatis (.*)", code, re.MULTILINE):
                 assert main(shlex.split(command, comments=True)) == 0
         elif code.startswith(">>>"):

@@ -19,6 +19,8 @@ class Factors(Storage):
 
     def __init__(self, rows: Array, widths: Array) -> None:
         self.n_tables, self.n_items = len(widths), rows.shape[1]
+        # Passes work on items x items matrices, which thin factors' own products do not.
+        self.most_formed = max(self.most_formed, 3 * self.n_items)
         self.floors = np.zeros(self.n_tables)
         starts = np.cumsum(widths) - widths
         largest = np.maximum.reduceat(np.maximum(rows.max(axis=1), -rows.min(axis=1)), starts)

@@ -17,7 +17,7 @@ class IncompleteSimilarity(Similarity):
     """Stands in for `Similarity`: a table filled in from the consensus would agree with it."""
 
     storage: Stack
-    most_formed = 0
+    uses_gram = False
 
     def __init__(self, storage: Stack, normalization: str, kind: str, gaps: Gaps) -> None:
         self.gaps = gaps

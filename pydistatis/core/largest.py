@@ -3,6 +3,8 @@
 "Largest" means furthest to the right, not largest in size: tables may be indefinite.
 """
 
+import math
+
 import numpy as np
 
 from pydistatis._threads import slices
@@ -100,10 +102,12 @@ def _lanczos(cells: Array, factor: float, center: bool) -> Array:
         size += 1
 
         if size == next_check or row + 1 == n:
-            next_check += 2 + size // 12
             state = (diagonal[:, :size], beside[:, :size], noise)
             # Checking costs as much as several steps, so wait for the known laggards first.
-            if row + 1 == n or _ritz(factor, *(part[slowest] for part in state))[1].max() <= 1:
+            lag = _ritz(factor, *(part[slowest] for part in state))[1].max()
+            # A step seldom gains more than a digit and a half.
+            next_check += max(2, size // 10, int(math.log10(1 + lag) / 1.5))
+            if row + 1 == n or lag <= 1:
                 values[unsolved], errors = _ritz(factor, *state)
                 going = errors > 1
                 if not going.any() or row + 1 == n:

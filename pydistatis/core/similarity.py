@@ -12,7 +12,7 @@ from pydistatis.core.linalg import Array, descending_eigh, principal_axes, ratio
 from pydistatis.core.storage import Storage
 
 _DENSE_SOLVER_TABLES = 40
-_KRYLOV_WIDTH = 8
+_KRYLOV_CELLS = 2**22
 
 
 class Similarity:
@@ -32,18 +32,19 @@ class Similarity:
         The root of the matrix's diagonal, divided by `unit` to keep its squares in range.
     """
 
-    # Up to this many tables the matrix costs less than the passes that avoid it.
-    most_formed = 500
+    uses_gram = True
 
     def __init__(self, storage: Storage, normalization: str, kind: str) -> None:
         self.storage = storage
         self._leading: dict[tuple[int, float], tuple[Array, Array]] = {}
-        self.is_formed = storage.n_tables <= self.most_formed and storage.has_panels
+        is_cheap = storage.n_tables <= storage.most_formed and storage.has_panels
+        self.is_formed = self.uses_gram and is_cheap
         if self.is_formed:
             norms, gram = storage.norms(normalization), storage.gram()
             sizes = np.sqrt(gram.diagonal())
         else:
-            width = _KRYLOV_WIDTH if storage.n_tables * storage.n_items**2 > 2**26 else 1
+            # More vectors at once cost arithmetic and save passes.
+            width = self._affordable(1, 8) if storage.is_streamed else 1
             norms, sizes, self._start = storage.survey(normalization, self._mixtures(width))
         self.sizes = np.where(sizes > storage.floors, sizes, 0)
         self._normalize(normalization, norms)
@@ -115,7 +116,8 @@ class Similarity:
         if self.is_formed or "spectrum" in vars(self):
             return principal_axes(*self.spectrum, count)
         if (count, tolerance) not in self._leading:
-            start = self.storage.weighted_sums(self._mixtures(count + 14) * self.factors[:, None])
+            mixtures = self._mixtures(self._affordable(count + 1, count + 14))
+            start = self.storage.weighted_sums(mixtures * self.factors[:, None])
             pairs = self._without_matrix(start, count, 1.0, tolerance)
             self._leading[count, tolerance] = principal_axes(*pairs, count)
         return self._leading[count, tolerance]
@@ -129,6 +131,10 @@ class Similarity:
         rows = packed_tables(self.storage, self.factors)
         values, vectors = principal_axes(*descending_eigh(rows.T @ rows), None)
         return principal_axes(values, rows @ (vectors / np.sqrt(values)), None)
+
+    def _affordable(self, least: int, most: int) -> int:
+        """Return how many items x items matrices to iterate on at once."""
+        return max(least, min(most, _KRYLOV_CELLS // self.storage.n_items**2))
 
     def _mixtures(self, width: int) -> Array:
         """Return start vectors: equal weights, which are close to the answer, then random ones."""

@@ -27,6 +27,7 @@ class Source(ABC):
     has_panels = True
     # Whether `read` returns a view, so that a block costs no memory.
     is_direct = False
+    is_large_map = False
 
     @abstractmethod
     def read(self, tables: slice, rows: slice = slice(None), columns: slice = slice(None)) -> Array:
@@ -84,6 +85,9 @@ class ArraySource(Source):
         self.cube = cube.mT if self._transposed else cube
         self.shape, self.dtype = cube.shape, cube.dtype
         self.is_direct = cube.dtype == np.float64 and self.cube[0].flags.c_contiguous
+        mode = cube.mode if isinstance(cube, np.memmap) else None
+        # Dropping the pages of a copy-on-write map would drop the user's changes with them.
+        self.is_large_map = mode not in (None, "c") and cube.nbytes >= _RESIDENT_BYTES
         self._interleaved = len(cube) > 1 and 0 < abs(cube.strides[0]) < abs(self.cube.strides[2])
 
     def read(self, tables: slice, rows: slice = slice(None), columns: slice = slice(None)) -> Array:
@@ -102,8 +106,7 @@ class ArraySource(Source):
 
     def release(self, tables: slice) -> None:
         mapping = getattr(self.cube, "_mmap", None)
-        # Dropping the pages of a copy-on-write map would drop the user's changes with them.
-        if mapping is None or self.cube.nbytes < _RESIDENT_BYTES or self.cube.mode == "c":  # type: ignore[attr-defined]
+        if mapping is None or not self.is_large_map:
             return
         origin = np.frombuffer(mapping, np.uint8).ctypes.data
         low, high = (end - origin for end in np.lib.array_utils.byte_bounds(self.cube[tables]))

@@ -31,6 +31,7 @@ class Stack(Storage):
         self.n_tables, self.n_items, _ = source.shape
         self.source, self.recipe, self.has_panels = source, recipe, source.has_panels
         self.factor, self.center = recipe.factor, recipe.center
+        self.is_streamed = not source.has_panels or source.is_large_map
 
         magnitudes, self.scales = found.magnitudes, np.ones(self.n_tables)
         self._shrink: Array | None = None

@@ -34,6 +34,10 @@ class Storage(ABC):
     center: bool = False
     # Whether a few rows of every table can be had without reading the tables whole.
     has_panels: bool = True
+    # Whether a pass costs more in reading than in arithmetic.
+    is_streamed: bool = False
+    # Up to this many tables, their Gram matrix costs less than the passes that avoid it.
+    most_formed: int = 500
 
     @abstractmethod
     def sweep(

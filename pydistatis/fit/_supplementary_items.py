@@ -80,7 +80,7 @@ def project_items(fit: DistatisResult, items: Any) -> ProjectedItems:
 
 
 def _cross_products(fit: DistatisResult, rows: Array) -> Array:
-    """Centre new rows on the active items, as the stored tables are (Gower, 1968)."""
+    """Centre new rows on the active items, as the stored tables are."""
     storage = fit.tables._storage
     scales = storage.scales[:, None, None]
     rows = rows / scales / scales

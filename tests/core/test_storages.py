@@ -101,6 +101,17 @@ def test_factors(shape, most_groups, seed):
     assert_same_fit(fit_of("blocks", blocks), expected, 1e-9)
 
 
+@pytest.mark.parametrize("mode", ["r", "r+", "c"])
+def test_giving_back_a_maps_pages_loses_no_change(mode, tmp_path, monkeypatch):
+    monkeypatch.setattr("pydistatis.core.sources._RESIDENT_BYTES", 0)
+    cube = euclidean_cube(40, 600, shared=1)
+    np.save(tmp_path / "cube.npy", cube)
+    stored = np.load(tmp_path / "cube.npy", mmap_mode=mode)
+    if mode != "r":
+        stored[3] = cube[3] = cube[4]
+    assert_same_fit(pds.distatis(stored[1:]), pds.distatis(cube[1:]))
+
+
 def test_zarr_and_hdf5(tmp_path):
     cube = euclidean_cube(30, 200, shared=1)
     with h5py.File(tmp_path / "cube.h5", "w") as file:

@@ -127,7 +127,6 @@ def test_progress_shows_only_in_a_terminal(monkeypatch, is_terminal):
     screen = io.StringIO()
     screen.isatty = lambda: is_terminal
     monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(_progress, "PATIENCE_SECONDS", 0)
     pds.bootstrap(FIT, 10)
     assert ("Bootstrap" in screen.getvalue()) == is_terminal
