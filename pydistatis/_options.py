@@ -19,7 +19,7 @@ def one_of(name: str, value: object, allowed: Sequence[str]) -> str:
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:
     """Return `value` as an int, if it is an integer of at least `least`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}.")
     return int(value)
 

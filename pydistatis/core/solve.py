@@ -38,8 +38,7 @@ def solve(similarity: Similarity, n_components: int | None, groups: Array | None
         weights = balance_groups(weights, groups)
 
     compromise = storage.weighted_sums((weights * similarity.coefficients)[:, None])[0]
-    compromise += compromise.T
-    compromise /= 2
+    compromise = (compromise + compromise.T) / 2
     eigenvalues, axes = principal_axes(*descending_eigh(compromise, n_components), n_components)
     if not len(eigenvalues):
         raise InputError("The compromise has no positive eigenvalue, so there is no map to draw.")

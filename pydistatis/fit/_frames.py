@@ -44,11 +44,16 @@ def by_axis(values: Array, name: str) -> pd.Series:
     return pd.Series(values.copy(), index=components(len(values)), name=name, copy=False)
 
 
+@lru_cache(maxsize=2)
+def _pair_codes(n_outer: int, n_items: int) -> list[Array]:
+    return list(pd.MultiIndex.from_product([range(n_outer), range(n_items)]).codes)
+
+
 def stacked(values: Array, outer: pd.Index, items: pd.Index) -> pd.DataFrame:
     """Label an (outer, items, components) array as rows of (outer, item)."""
     index = pd.MultiIndex(
         levels=[outer, items],
-        codes=np.divmod(np.arange(len(outer) * len(items), dtype=np.int32), len(items)),
+        codes=_pair_codes(len(outer), len(items)),
         names=[outer.name, items.name],
         verify_integrity=False,
     )

@@ -12,8 +12,9 @@ import threading
 import time
 import weakref
 from contextlib import suppress
+from io import BufferedReader
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -138,10 +139,15 @@ class Process:
         return plots
 
 
-def _read(pipe: IO[bytes], replies: "queue.SimpleQueue[Reply | None]") -> None:
+def _read(pipe: BufferedReader, replies: "queue.SimpleQueue[Reply | None]") -> None:
     with pipe, suppress(EOFError, pickle.UnpicklingError):
         while True:
-            replies.put(pickle.load(pipe))
+            body, sizes = pickle.load(pipe)
+            buffers = [np.empty(size, np.uint8) for size in sizes]
+            if [pipe.readinto(buffer.data) for buffer in buffers] != sizes:
+                break
+            replies.put(pickle.loads(body, buffers=buffers))
+            del buffers
     replies.put(None)
 
 

@@ -2,6 +2,7 @@
 
 Requests come on standard input and replies leave on standard output, as pickles. A value is a
 (type, values, attributes) tuple whose numbers are raw bytes; on the way in, so is text.
+A reply's numbers follow its pickle, straight from R's memory.
 """
 
 import os
@@ -44,6 +45,8 @@ class EmbeddedR:
         self.ffi, self.library = openrlib.ffi, openrlib.rlib
         self.library.R_Consolefile = self.ffi.cast("FILE *", sys.stderr)
         self.most_nesting = most_nesting
+        # The vectors whose memory a reply points into, kept from R's collector until it is sent.
+        self.lent: list[Any] = []
         self.base: Any = self.api.baseenv
         self.own = self.base["new.env"](parent=self.base)
         code = rinterface.parse(Path(__file__).with_suffix(".R").read_text("utf-8"))
@@ -114,7 +117,8 @@ class EmbeddedR:
         elif kind == "character":
             values = self.strings(value)
         else:
-            values = bytearray(self.memory(value, kind))
+            self.lent.append(value)
+            values = pickle.PickleBuffer(self.memory(value, kind))
         names, settings = self.own["attributes_of"](value)
         found = [self.take_apart(setting, depth + 1) for setting in settings]
         return kind, values, dict(zip(self.strings(names) if found else (), found, strict=True))
@@ -189,9 +193,13 @@ class Worker:
         signal.signal(signal.SIGINT, lambda *_: None)
         reply: dict[str, Any] = {}
         while True:
-            pickle.dump(reply, replies, protocol=5)
+            buffers: list[pickle.PickleBuffer] = []
+            body = pickle.dumps(reply, protocol=5, buffer_callback=buffers.append)
+            pickle.dump((body, [buffer.raw().nbytes for buffer in buffers]), replies)
+            replies.writelines(buffer.raw() for buffer in buffers)
             replies.flush()
-            del reply
+            del reply, buffers
+            self.r.lent.clear()
             reply = self.answer(*self.requests.get())
 
 

@@ -38,11 +38,12 @@ def _scratch(part: NDArray[Any]) -> Floats:
 
 
 def _transform(distribution: Distribution, u: Floats, part: NDArray[Any]) -> None:
-    if u.min() == 0:
-        u[u == 0] = LEAST_UNIFORM
+    # Counting has a third of the overhead of a reduction, which matters for small samples.
+    if np.count_nonzero(zeros := u == 0):
+        u[zeros] = LEAST_UNIFORM
     if (draws := distribution._ppf(u)) is not part:
         part[...] = draws
-    if part.dtype == float and not (finite := np.isfinite(part)).all():
+    if part.dtype == float and np.count_nonzero(finite := np.isfinite(part)) < len(part):
         raise InputError(
             f"{distribution!r} gave the draw {part[~finite][0]}. Its quantile function must be "
             "finite between 0 and 1; check its parameters."
