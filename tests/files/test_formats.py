@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import rdata
 import scipy.io
+import xlwt
 from scipy.spatial.distance import squareform
 
 import pydistatis as pds
@@ -234,3 +235,16 @@ def test_options_that_do_not_fit(write, options, message):
 def test_absent_file(tmp_path):
     with pytest.raises(FileNotFoundError):
         pds.read(tmp_path / "absent.csv")
+
+
+def test_an_old_xls_workbook(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("sorts")
+    rows = [["Tasting"], [], ["", "J1", "J2"], [239, 1, "dry"], ["007", 1, "süß"], ["NA", 2, "dry"]]
+    for i, row in enumerate(rows):
+        for j, cell in enumerate(row):
+            sheet.write(i, j, cell)
+    book.save(str(tmp_path / "old.xls"))
+    tables = pds.read(tmp_path / "old.xls", "sorting")
+    assert tables.items.tolist() == ["239", "007", "NA"]
+    assert tables.to_cube()[:, 0].tolist() == [[0, 0, 1], [0, 1, 0]]
