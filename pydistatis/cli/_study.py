@@ -100,9 +100,11 @@ def table_labels(argument: str | None, names: Any) -> Any:
         return None
     file, column = file_and_part(argument)
     try:
-        labels = pydistatis.files.read_groups(file, column=column)
+        labels = pydistatis.files.read_groups(file, column=column, n_tables=len(names))
     except InputError as error:
         raise InputError(str(error).replace("column=", f"{Path(file).name}:")) from None
+    if labels.index.name is None:  # a single column, in the order of the tables
+        return labels.tolist()
     # A file holds as text the numbers that name unlabelled tables.
     return labels.rename(index={str(name): name for name in names})
 

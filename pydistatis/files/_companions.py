@@ -35,6 +35,7 @@ def read_groups(
     sheet: str | int | None = None,
     object: str | None = None,
     column: str | int | None = None,
+    n_tables: int | None = None,
     encoding: str | None = None,
 ) -> pd.Series:
     """Read each table's group, for the `groups` option of the fit and the plots.
@@ -48,6 +49,8 @@ def read_groups(
         As in `pydistatis.read`.
     column : str, optional
         The description to use, if there are several.
+    n_tables : int, optional
+        Tells whether a single column has a heading, which otherwise only its wording can.
 
     Returns
     -------
@@ -69,9 +72,9 @@ def read_groups(
     def read(content: Any, where: str) -> pd.Series:
         if (groups := _single_column(content)) is not None:
             # A heading is a word such as 'group', which no table has for its group.
-            has_heading = groups[0] not in groups[1:] and (
-                groups[0] == column or is_corner(groups[0])
-            )
+            is_named = groups[0] == column or is_corner(groups[0])
+            is_extra = n_tables is not None and len(groups) == n_tables + 1
+            has_heading = groups[0] not in groups[1:] and (is_named or is_extra)
             return pd.Series(groups[has_heading:], name=groups[0] if has_heading else "group")
         table = _table(content, where, request)
         key = (table.with_role("assessor") or [0])[0]

@@ -20,7 +20,6 @@ from pydistatis.plots._style import (
     add_legend,
     new_axes,
     plain_text,
-    series_style,
     shown,
 )
 from pydistatis.tables._labels import group_codes
@@ -55,25 +54,15 @@ def weights(fit: DistatisResult, ax: Axes | None = None, *, groups: Any = None) 
     codes, names = (0 * order, None) if groups is None else group_codes(groups, fit.tables.names)
     ax = new_axes(ax, (6.4, 4.2))
     ranks = np.arange(1, len(values) + 1)
-    for k in range(codes.max() + 1):
-        mine = codes[order] == k
-        if few:
-            ax.bar(ranks[mine], values[order][mine], color=series_style(k)["color"])
-        else:
-            ax.plot(
-                ranks[mine],
-                values[order][mine],
-                linestyle="",
-                markersize=2.5,
-                rasterized=len(values) > 5000,
-                **series_style(k),
-            )
+    colors = np.take(PALETTE, codes[order], mode="wrap")
     if few:
+        ax.bar(ranks, values[order], color=colors)
         _name_ticks(ax.xaxis, fit.tables.names[order], first=1)
     else:
+        ax.scatter(ranks, values[order], 8, colors, linewidths=0, rasterized=len(values) > 5000)
         ax.set_xlabel("Tables, from the largest weight to the smallest")
     if names is not None:
-        add_legend(ax, names)
+        add_legend(ax, names, marker="o")
     ax.axhline(1 / len(values), color=INK, linewidth=0.8, linestyle="--")
     ax.set(ylabel="Weight (dashed: equal weights)", title="Weights", ylim=(0, 1.08 * values.max()))
     return ax

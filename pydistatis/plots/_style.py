@@ -71,11 +71,11 @@ def series_style(index: int) -> dict[str, Any]:
     return {"color": PALETTE[index % len(PALETTE)], "marker": MARKERS[index % len(MARKERS)]}
 
 
-def add_legend(ax: Axes, labels: Sequence[Any] | pd.Index) -> None:
+def add_legend(ax: Axes, labels: Sequence[Any] | pd.Index, **style: Any) -> None:
     """Name tables or groups beside the axes, where the names cover nothing."""
     if len(labels) > 24:
         return
-    handles = [Line2D([], [], linestyle="", **series_style(k)) for k in range(len(labels))]
+    handles = [Line2D([], [], linestyle="", **series_style(k) | style) for k in range(len(labels))]
     legend = ax.legend(
         handles,
         ["."] * len(labels),

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -73,6 +74,20 @@ def test_an_error_is_one_line(arguments, message, capsys):
     printed = capsys.readouterr()
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert message in printed.err
+
+
+@pytest.mark.parametrize("heading", ["", "state\n"])
+def test_one_column_of_groups_is_never_shifted(heading, tmp_path, capsys):
+    np.save("cube.npy", BEERS.to_cube())
+    arguments = ["fit", "cube.npy", "--kind", "distances", "--groups", "states.csv", "--json"]
+    (tmp_path / "states.csv").write_text(heading + "rest\n" * 3 + "task\n" * 7)
+    assert main(arguments) == 0
+    weights = list(json.loads(capsys.readouterr().out)["weights"].values())
+    assert sum(weights[:3]) == pytest.approx(0.5)
+
+    (tmp_path / "states.csv").write_text(heading + "rest\n" * 4 + "task\n" * 7)
+    assert main(arguments) == 2
+    assert "but there are 10 tables" in capsys.readouterr().err
 
 
 @pytest.mark.live_r
