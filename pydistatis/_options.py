@@ -8,6 +8,8 @@ from pydistatis._errors import InputError, listing
 
 NORMALIZATIONS = ("mfa", "sumpca", "nuclear", "none")
 SIMILARITIES = ("rv", "scalar")
+BOOTSTRAPS = ("total", "compromise", "partial")
+FIGURE_FORMATS = ("png", "pdf", "svg")
 
 
 def one_of(name: str, value: object, allowed: Sequence[str]) -> str:

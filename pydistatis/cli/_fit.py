@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import pydistatis
-from pydistatis._options import one_of
+from pydistatis._options import FIGURE_FORMATS, one_of
 from pydistatis._output import check_free
 from pydistatis.cli._study import Study, file_and_part, flag, table_labels, takes_study, text
 
@@ -43,7 +43,7 @@ def fit(
     context: typer.Context = None,  # type: ignore[assignment]
 ) -> None:
     """Analyse a study, and write its results, figures and report."""
-    figures = one_of("--figures", figures, ("png", "pdf", "svg"))
+    figures = one_of("--figures", figures, FIGURE_FORMATS)
     if out is not None:
         check_free([out / "report.html"], overwrite)
     elif workbook:

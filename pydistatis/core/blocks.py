@@ -25,6 +25,13 @@ class DenseBlock(NamedTuple):
     factor: float
     center: bool
 
+    @property
+    def n_tables(self) -> int:
+        return len(self.cells)
+
+    def part(self, tables: slice) -> "DenseBlock":
+        return self._replace(cells=self.cells[tables])
+
     def dense(self) -> Array:
         return self.factor * (double_center(self.cells) if self.center else self.cells)
 
@@ -72,6 +79,13 @@ class FactorBlock(NamedTuple):
 
     factors: Array
 
+    @property
+    def n_tables(self) -> int:
+        return len(self.factors)
+
+    def part(self, tables: slice) -> "FactorBlock":
+        return FactorBlock(self.factors[tables])
+
     def dense(self) -> Array:
         tables: Array = self.factors.mT @ self.factors
         return tables
@@ -111,7 +125,7 @@ class FactorBlock(NamedTuple):
     def _expanded(self) -> Iterator[tuple[slice, DenseBlock]]:
         count, _, n = self.factors.shape
         for part in slices(count, 2**21 // n**2):
-            yield part, DenseBlock(FactorBlock(self.factors[part]).dense(), 1.0, False)
+            yield part, DenseBlock(self.part(part).dense(), 1.0, False)
 
     def _rows(self) -> Array:
         return self.factors.reshape(-1, self.factors.shape[-1])

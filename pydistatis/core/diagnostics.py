@@ -34,9 +34,8 @@ def disagreement(similarity: Similarity, compromise: Array) -> tuple[Array, Arra
 
 
 def _compare_block(compromise: Array, block: Block, _: None) -> tuple[Array, None]:
-    parts = slices(len(block[0]), 2**17 // compromise.size)
-    tables = (type(block)._make((block[0][part], *block[1:])).dense() for part in parts)
-    return np.concatenate([_compare(some, compromise) for some in tables]), None
+    parts = slices(block.n_tables, 2**17 // compromise.size)
+    return np.concatenate([_compare(block.part(part).dense(), compromise) for part in parts]), None
 
 
 def _compare(tables: Array, references: Array) -> Array:

@@ -59,7 +59,7 @@ class Factors(Storage):
         dense = np.empty((len(wanted), self.n_items, self.n_items))
         for members, block in self.blocks:
             part = slice(*members.searchsorted([wanted.start, wanted.stop]))
-            dense[members[part] - wanted.start] = FactorBlock(block.factors[part]).dense()
+            dense[members[part] - wanted.start] = block.part(part).dense()
         return dense
 
     def _panel(self, rows: slice) -> Array:

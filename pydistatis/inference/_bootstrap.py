@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pydistatis._errors import InputError
-from pydistatis._options import one_of, require_memory, whole_number
+from pydistatis._options import BOOTSTRAPS, one_of, require_memory, whole_number
 from pydistatis._progress import progress
 from pydistatis._threads import serial_blas, slices, thread_count, threaded_sum
 from pydistatis.core.linalg import Array, descending_eigh
@@ -59,11 +59,11 @@ def bootstrap(
     """
     check_fit(fit)
     n_resamples = whole_number("n_resamples", n_resamples)
-    method = one_of("method", method, ("total", "compromise", "partial"))
+    method = one_of("method", method, BOOTSTRAPS)
     solution, (count, n, axes) = fit._solution, fit._solution.partial_scores.shape
     require_memory(8 * n_resamples * n * axes, f"Keeping {n_resamples:,} replicates")
     kept = solution.weights > 0
-    units = independent_units(fit, clusters, kept, least=2)
+    units = independent_units(fit, clusters, kept)
     groups = None if fit.groups is None else fit.groups.factorize()[0]
     strata = _strata(units, None if groups is None else groups[kept])
     draw = _drawer(rng, strata)

@@ -101,7 +101,7 @@ def consensus_test(
     check_fit(fit)
     n_resamples = whole_number("n_resamples", n_resamples)
     tables, seen, kept = _unit_tables(fit)
-    units = independent_units(fit, clusters, kept, least=2)
+    units = independent_units(fit, clusters, kept)
     shuffler = _Shuffler(tables, seen, units)
     count, n = seen.shape
 

@@ -103,7 +103,7 @@ def pairwise_test(
     if n_resamples is None:
         n_resamples = max(999, 20 * n * (n - 1) - 1) if adjust == "holm" else 999
     n_resamples = whole_number("n_resamples", n_resamples)
-    units, stream = independent_units(fit, clusters, kept, least=2), generator(rng)
+    units, stream = independent_units(fit, clusters, kept), generator(rng)
     complete = fit.tables.missing is None
     count_exceedances = _complete(fit, kept) if complete else _incomplete(fit, kept)
 

@@ -27,16 +27,16 @@ def generator(rng: Any) -> np.random.Generator:
         ) from None
 
 
-def independent_units(fit: DistatisResult, clusters: Any, kept: Array, least: int) -> Array:
+def independent_units(fit: DistatisResult, clusters: Any, kept: Array) -> Array:
     """Return a number from 0 for each kept table, shared by the tables of one cluster."""
     if clusters is None:
         units = np.arange(np.count_nonzero(kept))
     else:
         codes = group_codes(clusters, fit.tables.names, "clusters")[0]
         units = np.unique(codes[kept], return_inverse=True)[1]
-    if (count := units.max(initial=-1) + 1) < least:
+    if (count := units.max(initial=-1) + 1) < 2:
         what = "tables" if clusters is None else "clusters"
-        raise InputError(f"This needs at least {least} usable {what}; the fit has {count}.")
+        raise InputError(f"This needs at least 2 usable {what}; the fit has {count}.")
     return units
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from pydistatis._errors import InputError
-from pydistatis._options import one_of, whole_number
+from pydistatis._options import BOOTSTRAPS, one_of, whole_number
 from pydistatis.fit import DistatisResult, count_words, project_words
 from pydistatis.fit._result import check_fit
 from pydistatis.inference import (
@@ -63,7 +63,7 @@ def analyse(
     check_fit(fit)
     # Checked here, so that a wrong option is an error and not a skipped step.
     method, seed = (
-        one_of("method", method, ("total", "compromise", "partial")),
+        one_of("method", method, BOOTSTRAPS),
         whole_number("seed", seed, 0),
     )
     for name, count in (("n_resamples", n_resamples), ("n_permutations", n_permutations)):

@@ -4,13 +4,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pydistatis._options import one_of
+from pydistatis._options import FIGURE_FORMATS, one_of
 from pydistatis._output import check_free, staged_folder
 from pydistatis.fit import DistatisResult
 from pydistatis.report._analysis import Analysis, analyse
 from pydistatis.report._results import result_tables, write_csv, write_workbook
-
-FIGURE_FORMATS = ("png", "pdf", "svg")
 
 
 def write_report(
