@@ -18,7 +18,7 @@ def demo(
 ) -> None:
     """Analyse the published faces and beers, and draw two samples by inverse transform."""
     from pydistatis import datasets, plots, sampling
-    from pydistatis.plots._style import figure_size
+    from pydistatis.plots.style import figure_size
     from pydistatis.report._figures import as_png, drawn
 
     if out is None:

@@ -24,7 +24,7 @@ from pydistatis.files._names import is_side_material
 from pydistatis.files._one_file import read_file
 from pydistatis.files._study import Request, Study, counted, join, skipped
 from pydistatis.files._triangles import completed
-from pydistatis.tables._labels import all_items, positions
+from pydistatis.tables.labels import all_items, positions
 
 # A folder whose matrices take more than this stays on disk.
 MOST_BYTES_HELD = 2**27

@@ -15,7 +15,7 @@ from pydistatis.files._companions import name_list, read_labels
 from pydistatis.files._many_files import existing, list_files, read_files
 from pydistatis.files._study import Request, Study
 from pydistatis.tables import Tables
-from pydistatis.tables._labels import as_labels, choose_labels
+from pydistatis.tables.labels import as_labels, choose_labels
 
 # The constructor's options that each kind takes.
 _OPTIONS = {

@@ -1,7 +1,7 @@
 """The DISTATIS fit, its labelled results, and what can be projected on it."""
 
 from pydistatis.fit._distatis import distatis
-from pydistatis.fit._result import DistatisResult
+from pydistatis.fit._result import MAP_TOLERANCE, DistatisResult, check_fit
 from pydistatis.fit._single_table import (
     ScalingResult,
     chi2_distances,
@@ -18,12 +18,14 @@ from pydistatis.fit._supplementary_tables import (
 from pydistatis.fit._vocabulary import count_words, project_words
 
 __all__ = [
+    "MAP_TOLERANCE",
     "DistatisResult",
     "GroupScores",
     "ProjectedItems",
     "ProjectedTables",
     "ScalingResult",
     "by_group",
+    "check_fit",
     "chi2_distances",
     "classical_scaling",
     "count_words",

@@ -11,7 +11,7 @@ from pydistatis._threads import serial_blas
 from pydistatis.core.solve import solve
 from pydistatis.fit._result import DistatisResult
 from pydistatis.tables import Tables
-from pydistatis.tables._labels import group_codes
+from pydistatis.tables.labels import group_codes
 
 
 def distatis(

@@ -12,7 +12,7 @@ from pydistatis.core.diagnostics import chance_rv, disagreement
 from pydistatis.core.linalg import Array, descending_eigh, ratio, round_off, squared_distances
 from pydistatis.core.solve import Solution
 from pydistatis.fit import _summary
-from pydistatis.fit._frames import by_axis, by_component, stacked
+from pydistatis.fit.frames import by_axis, by_component, stacked
 from pydistatis.tables import Tables
 
 # Far finer than a pixel, and it saves a large study many passes over its tables.
@@ -42,29 +42,29 @@ class DistatisResult:
     normalization: str
     similarity: str
     groups: pd.Series | None
-    _solution: Solution
+    solution: Solution
 
     @property
     def n_components(self) -> int:
         """The number of axes kept."""
-        return len(self._solution.eigenvalues)
+        return len(self.solution.eigenvalues)
 
     # The tables
 
     @property
     def weights(self) -> pd.Series:
         """Each table's share in the compromise. The weights sum to 1."""
-        return self._by_table(self._solution.weights, "weight")
+        return self._by_table(self.solution.weights, "weight")
 
     @property
     def quality(self) -> float:
         """The first RV eigenvalue's share of them all: 1 if the tables agree perfectly."""
-        return self._solution.quality
+        return self.solution.quality
 
     @property
     def rv(self) -> pd.DataFrame:
         """The tables x tables RV coefficients, or inner products under ``similarity="scalar"``."""
-        similarity = self._solution.similarity
+        similarity = self.solution.similarity
         matrix = (
             similarity.matrix if similarity.unit == 1 else similarity.matrix * similarity.unit**2
         )
@@ -73,24 +73,24 @@ class DistatisResult:
     @property
     def table_eigenvalues(self) -> pd.Series:
         """All eigenvalues of `rv`."""
-        similarity = self._solution.similarity
+        similarity = self.solution.similarity
         values = similarity.spectrum[0] * similarity.unit**2
         return by_axis(np.pad(values, (0, self.tables.n_tables - len(values))), "eigenvalue")
 
     @property
     def table_scores(self) -> pd.DataFrame:
         """The tables' places on every axis of `rv`. `table_map` finds the first axes faster."""
-        return self._table_scores(*self._solution.similarity.spectrum)
+        return self._table_scores(*self.solution.similarity.spectrum)
 
     @property
     def table_contributions(self) -> pd.DataFrame:
         """Each table's share of each axis of the table map. Columns sum to 1."""
-        return by_component(self._solution.similarity.spectrum[1] ** 2, self.tables.names)
+        return by_component(self.solution.similarity.spectrum[1] ** 2, self.tables.names)
 
     @property
     def table_cos2(self) -> pd.DataFrame:
         """The share of each table that each axis of the table map shows. Rows sum to 1."""
-        similarity = self._solution.similarity
+        similarity = self.solution.similarity
         values, vectors = similarity.spectrum
         cos2 = ratio(vectors**2 * values, similarity.lengths[:, None] ** 2)
         return by_component(cos2, self.tables.names)
@@ -119,7 +119,7 @@ class DistatisResult:
         >>> explained.round(2).tolist()
         [0.66, 0.2]
         """
-        similarity = self._solution.similarity
+        similarity = self.solution.similarity
         values, vectors = similarity.leading(whole_number("n_components", n_components), tolerance)
         explained = values / (similarity.lengths @ similarity.lengths)
         return self._table_scores(values, vectors), by_axis(explained, "explained")
@@ -129,7 +129,7 @@ class DistatisResult:
         """The mean of each pair's RV coefficient when one table's items are shuffled."""
         count = self.tables.n_tables
         require_memory(8 * count**2, f"The {count:,} x {count:,} matrix of chance levels")
-        return self._square("chance", chance_rv(self._solution.similarity), self.tables.names)
+        return self._square("chance", chance_rv(self.solution.similarity), self.tables.names)
 
     @property
     def rv_with_compromise(self) -> pd.Series:
@@ -149,19 +149,19 @@ class DistatisResult:
     @property
     def compromise(self) -> pd.DataFrame:
         """The weighted sum of the normalised tables, as cross-products."""
-        return self._square("compromise", self._solution.compromise, self.tables.items)
+        return self._square("compromise", self.solution.compromise, self.tables.items)
 
     @property
     def distances(self) -> pd.DataFrame:
         """The compromise as squared distances between the items."""
         return self._square(
-            "distances", squared_distances(self._solution.compromise), self.tables.items
+            "distances", squared_distances(self.solution.compromise), self.tables.items
         )
 
     @property
     def eigenvalues(self) -> pd.Series:
         """The inertia of each axis kept."""
-        return by_axis(self._solution.eigenvalues, "eigenvalue")
+        return by_axis(self.solution.eigenvalues, "eigenvalue")
 
     @property
     def spectrum(self) -> pd.Series:
@@ -172,7 +172,7 @@ class DistatisResult:
     def explained(self) -> pd.Series:
         """Each kept axis's fraction of the compromise's positive inertia."""
         positive = self._spectrum[self._spectrum > 0].sum()
-        return by_axis(np.minimum(self._solution.eigenvalues / positive, 1), "explained")
+        return by_axis(np.minimum(self.solution.eigenvalues / positive, 1), "explained")
 
     @property
     def negative_share(self) -> float:
@@ -183,20 +183,18 @@ class DistatisResult:
     @property
     def scores(self) -> pd.DataFrame:
         """The items' places on the map."""
-        return by_component(self._solution.scores, self.tables.items)
+        return by_component(self.solution.scores, self.tables.items)
 
     @property
     def contributions(self) -> pd.DataFrame:
         """Each item's share of each axis. Columns sum to 1."""
-        return by_component(
-            self._solution.scores**2 / self._solution.eigenvalues, self.tables.items
-        )
+        return by_component(self.solution.scores**2 / self.solution.eigenvalues, self.tables.items)
 
     @property
     def cos2(self) -> pd.DataFrame:
         """The share of each item's positive inertia that each axis shows."""
         return by_component(
-            ratio(self._solution.scores**2, self._inertia[:, None]), self.tables.items
+            ratio(self.solution.scores**2, self._inertia[:, None]), self.tables.items
         )
 
     @property
@@ -209,29 +207,29 @@ class DistatisResult:
 
     @property
     def _partial_scores(self) -> Array:
-        gaps, scores = self.tables._gaps, self._solution.partial_scores
+        gaps, scores = self.tables._gaps, self.solution.partial_scores
         return scores if gaps is None else np.where(gaps.seen[:, :, None], scores, np.nan)
 
     @cached_property
     def _disagreement(self) -> tuple[Array, Array]:
-        return disagreement(self._solution.similarity, self._solution.compromise)
+        return disagreement(self.solution.similarity, self.solution.compromise)
 
     @cached_property
     def _spectrum(self) -> Array:
-        values = np.linalg.eigvalsh(self._solution.compromise)[::-1]
+        values = np.linalg.eigvalsh(self.solution.compromise)[::-1]
         return np.where(np.abs(values) > round_off(values, len(values)), values, 0)
 
     @cached_property
     def _inertia(self) -> Array:
-        inertia = self._solution.compromise.diagonal()
+        inertia = self.solution.compromise.diagonal()
         if self._spectrum[-1] < 0:
-            values, vectors = descending_eigh(self._solution.compromise)
+            values, vectors = descending_eigh(self.solution.compromise)
             inertia = vectors**2 @ np.maximum(values, 0)
         # An item at the origin has no direction.
         return np.where(inertia > round_off(self._spectrum, len(inertia)), inertia, 0)
 
     def _table_scores(self, values: Array, vectors: Array) -> pd.DataFrame:
-        roots = np.sqrt(values) * self._solution.similarity.unit
+        roots = np.sqrt(values) * self.solution.similarity.unit
         return by_component(vectors * roots, self.tables.names)
 
     def _by_table(self, values: Array, name: str) -> pd.Series:

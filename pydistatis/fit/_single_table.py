@@ -14,10 +14,10 @@ from pydistatis.core.linalg import (
     round_off,
     squared_distances,
 )
-from pydistatis.fit._frames import by_axis, by_component
+from pydistatis.fit.frames import by_axis, by_component
 from pydistatis.tables import Tables
-from pydistatis.tables._labels import matching_order
-from pydistatis.tables._numbers import as_numbers
+from pydistatis.tables.labels import matching_order
+from pydistatis.tables.numbers import as_numbers
 
 
 class ScalingResult(NamedTuple):

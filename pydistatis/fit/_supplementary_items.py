@@ -9,8 +9,8 @@ from pydistatis._errors import InputError, quote
 from pydistatis._threads import slices
 from pydistatis.core.linalg import Array
 from pydistatis.core.stack import Stack
-from pydistatis.fit._frames import by_component, stacked
 from pydistatis.fit._result import DistatisResult, check_fit
+from pydistatis.fit.frames import by_component, stacked
 from pydistatis.tables._new_items import new_rows
 
 
@@ -60,7 +60,7 @@ def project_items(fit: DistatisResult, items: Any) -> ProjectedItems:
     True
     """
     check_fit(fit)
-    tables, solution = fit.tables, fit._solution
+    tables, solution = fit.tables, fit.solution
     if tables.missing is not None:
         raise InputError(
             "Items cannot be projected on a fit of incomplete tables. Fit them with the others."
@@ -81,7 +81,7 @@ def project_items(fit: DistatisResult, items: Any) -> ProjectedItems:
 
 def _cross_products(fit: DistatisResult, rows: Array) -> Array:
     """Centre new rows on the active items, as the stored tables are."""
-    storage = fit.tables._storage
+    storage = fit.tables.storage
     scales = storage.scales[:, None, None]
     rows = rows / scales / scales
     if isinstance(storage, Stack):

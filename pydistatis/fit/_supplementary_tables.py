@@ -9,10 +9,10 @@ import pandas as pd
 from pydistatis._errors import InputError, listing
 from pydistatis._threads import slices
 from pydistatis.core.linalg import Array, ratio
-from pydistatis.fit._frames import by_component, stacked
 from pydistatis.fit._result import DistatisResult, check_fit
+from pydistatis.fit.frames import by_component, stacked
 from pydistatis.tables import Tables
-from pydistatis.tables._labels import group_codes, matching_order
+from pydistatis.tables.labels import group_codes, matching_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class ProjectedTables:
     @property
     def table_scores(self) -> pd.DataFrame:
         """The new tables' places on the table map."""
-        rv, similarity = self.rv, self._fit._solution.similarity
+        rv, similarity = self.rv, self._fit.solution.similarity
         values, vectors = similarity.spectrum
         return by_component(rv.to_numpy() @ vectors / np.sqrt(values) / similarity.unit, rv.index)
 
@@ -81,13 +81,13 @@ def project_tables(fit: DistatisResult, tables: Any) -> ProjectedTables:
     if tables.missing is not None:
         raise InputError(f"Supplementary tables must be complete, but {tables.missing}.")
     order = matching_order(fit.tables.items, tables.items, "The supplementary tables")
-    active, new = fit._solution.similarity, tables._similarity(fit.normalization, fit.similarity)
+    active, new = fit.solution.similarity, tables._similarity(fit.normalization, fit.similarity)
     if (unusable := ~new.usable & (new.sizes > 0)).any():
         raise InputError(f"Table {listing(tables.names[unusable])} has no positive variance.")
 
     back = np.argsort(order)
-    partial = new.storage.times(fit._solution.projection[back], new.coefficients)[:, order]
-    compromise = fit._solution.compromise[np.ix_(back, back)] / fit._solution.eigenvalues[0]
+    partial = new.storage.times(fit.solution.projection[back], new.coefficients)[:, order]
+    compromise = fit.solution.compromise[np.ix_(back, back)] / fit.solution.eigenvalues[0]
     cosines = ratio(new.storage.inner(compromise[None])[:, 0], new.sizes)
     inner = np.concatenate(
         [
@@ -149,7 +149,7 @@ def by_group(fit: DistatisResult, groups: Any = None) -> GroupScores:
     check_fit(fit)
     codes, labels = group_codes(fit.groups if groups is None else groups, fit.tables.names)
     labels = labels.set_names("group")
-    members = (codes == np.arange(len(labels))[:, None]) * fit._solution.weights
+    members = (codes == np.arange(len(labels))[:, None]) * fit.solution.weights
     partial = fit._partial_scores
     totals = members @ ~np.isnan(partial[:, :, 0])
     means = np.tensordot(members, np.nan_to_num(partial), 1)

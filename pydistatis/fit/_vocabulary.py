@@ -10,10 +10,10 @@ import pandas as pd
 
 from pydistatis._errors import InputError, quote
 from pydistatis.core.linalg import ratio
-from pydistatis.fit._frames import by_component
 from pydistatis.fit._result import DistatisResult, check_fit
-from pydistatis.tables._labels import as_labels, matching_order
-from pydistatis.tables._numbers import as_numbers
+from pydistatis.fit.frames import by_component
+from pydistatis.tables.labels import as_labels, matching_order
+from pydistatis.tables.numbers import as_numbers
 
 # Apostrophes and decimal points stay inside a word; combining marks belong to their letter.
 _WORD = re.compile(r"(?:[\w\u0300-\u036f\u0900-\u0dff]|(?<=\w)'(?=\w)|(?<=\d)[.,](?=\d))+")
@@ -106,7 +106,7 @@ def project_words(fit: DistatisResult, counts: Any, *, stretch: bool = False) ->
             f"{values[i, j]:g}; counts must be finite and not negative."
         )
     used = values.any(axis=0)
-    scores = (values[:, used] / values[:, used].sum(axis=0)).T @ fit._solution.scores
+    scores = (values[:, used] / values[:, used].sum(axis=0)).T @ fit.solution.scores
     if stretch:
-        scores *= np.sqrt(ratio(fit._solution.eigenvalues, (scores**2).sum(axis=0)))
+        scores *= np.sqrt(ratio(fit.solution.eigenvalues, (scores**2).sum(axis=0)))
     return by_component(scores, frame.columns[used].set_names("word"))

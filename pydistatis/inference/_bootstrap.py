@@ -11,8 +11,7 @@ from pydistatis._progress import progress
 from pydistatis._threads import serial_blas, slices, thread_count, threaded_sum
 from pydistatis.core.linalg import Array, descending_eigh
 from pydistatis.core.solve import balance_groups
-from pydistatis.fit import DistatisResult
-from pydistatis.fit._result import check_fit
+from pydistatis.fit import DistatisResult, check_fit
 from pydistatis.inference._refit import CompleteRefit, IncompleteRefit
 from pydistatis.inference._regions import BootstrapResult
 from pydistatis.inference._resampling import generator, independent_units, is_r_stream
@@ -60,7 +59,7 @@ def bootstrap(
     check_fit(fit)
     n_resamples = whole_number("n_resamples", n_resamples)
     method = one_of("method", method, BOOTSTRAPS)
-    solution, (count, n, axes) = fit._solution, fit._solution.partial_scores.shape
+    solution, (count, n, axes) = fit.solution, fit.solution.partial_scores.shape
     require_memory(8 * n_resamples * n * axes, f"Keeping {n_resamples:,} replicates")
     kept = solution.weights > 0
     units = independent_units(fit, clusters, kept)

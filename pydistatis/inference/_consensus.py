@@ -12,8 +12,7 @@ from pydistatis._progress import progress
 from pydistatis._threads import slices, threaded_sum
 from pydistatis.core.completion import center_observed
 from pydistatis.core.linalg import Array, ratio, square_sums
-from pydistatis.fit import DistatisResult
-from pydistatis.fit._result import check_fit
+from pydistatis.fit import DistatisResult, check_fit
 from pydistatis.inference._resampling import (
     generator,
     holm,
@@ -148,7 +147,7 @@ def consensus_test(
 
 def _unit_tables(fit: DistatisResult) -> tuple[Array, Array, Array]:
     """Return the tables that hold anything, at size one; their items; and which tables they are."""
-    similarity, gaps = fit._solution.similarity, fit.tables._gaps
+    similarity, gaps = fit.solution.similarity, fit.tables._gaps
     count, n = fit.tables.n_tables, fit.tables.n_items
     require_memory(16 * count * n * n, "The consensus test holds the tables in memory, and")
     tables, seen = np.empty((count, n, n), np.float32), np.ones((count, n), bool)

@@ -12,8 +12,7 @@ from pydistatis._options import one_of, whole_number
 from pydistatis._progress import progress
 from pydistatis._threads import serial_blas, slices, threaded_sum
 from pydistatis.core.linalg import Array, ratio, square_sums, squared_distances
-from pydistatis.fit import DistatisResult
-from pydistatis.fit._result import check_fit
+from pydistatis.fit import DistatisResult, check_fit
 from pydistatis.inference._resampling import (
     false_discovery_rates,
     generator,
@@ -97,7 +96,7 @@ def pairwise_test(
     check_fit(fit)
     if adjust is not None:
         adjust = one_of("adjust", adjust, ("holm", "fdr"))
-    n, kept = fit.tables.n_items, fit._solution.similarity.usable
+    n, kept = fit.tables.n_items, fit.solution.similarity.usable
     if n < 3:
         raise InputError("Two items can be told apart only by a third; the fit has 2.")
     if n_resamples is None:
@@ -135,7 +134,7 @@ def pairwise_test(
 
 def _complete(fit: DistatisResult, kept: Array) -> Callable[[Array], Array]:
     # The fit's weights depend on the items' labels, so every table counts the same here.
-    similarity = fit._solution.similarity
+    similarity = fit.solution.similarity
     coefficients = similarity.coefficients / (similarity.coefficients * similarity.sizes).max()
     is_centred = fit.tables.options.get("center", True)
 

@@ -18,7 +18,7 @@ class CompleteRefit:
     """Refits from the similarities and tables that the fit has already."""
 
     def __init__(self, fit: DistatisResult, method: str) -> None:
-        self.solution, self.similarity = fit._solution, fit._solution.similarity
+        self.solution, self.similarity = fit.solution, fit.solution.similarity
         storage = self.similarity.storage
         # The total bootstrap has no R result to match, and Monte Carlo error dwarfs this.
         self.tolerance = 1e-6 if method == "total" else 1e-11
@@ -87,8 +87,8 @@ class IncompleteRefit:
                 f"The bootstrap would understate the uncertainty: {thin:.0%} of the pairs of items "
                 f"are in fewer than {_FEWEST_WITNESSES} tables, too few to show their spread."
             )
-        self.gaps, self.fitted = gaps, fit._solution.weights
-        similarity = fit._solution.similarity
+        self.gaps, self.fitted = gaps, fit.solution.weights
+        similarity = fit.solution.similarity
         assert isinstance(similarity, IncompleteSimilarity)
         storage = similarity.storage
         self.recipe = storage.recipe

@@ -10,9 +10,9 @@ import pandas as pd
 from pydistatis._errors import InputError
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult
-from pydistatis.fit._frames import axis_positions, by_component
-from pydistatis.tables._labels import matching_order
-from pydistatis.tables._numbers import as_numbers
+from pydistatis.fit.frames import axis_positions, by_component
+from pydistatis.tables.labels import matching_order
+from pydistatis.tables.numbers import as_numbers
 
 _TYPICAL_TABLES = 2
 
@@ -159,7 +159,7 @@ class BootstrapResult:
             raise InputError(f"A spread needs at least 3 resamples; there are {len(self.scores)}.")
         if self.method == "total":
             # Measured from the fit itself, so that the replicates' bias widens the region.
-            centres = self.fit._solution.scores[:, positions]
+            centres = self.fit.solution.scores[:, positions]
             divisor = len(self.scores) * self._freedom / self._n_units
         else:
             centres, divisor = replicates.mean(axis=1), len(self.scores) - 1

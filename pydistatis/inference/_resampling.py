@@ -7,7 +7,7 @@ import numpy as np
 from pydistatis._errors import InputError
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult
-from pydistatis.tables._labels import group_codes
+from pydistatis.tables.labels import group_codes
 
 
 def is_r_stream(rng: object) -> bool:

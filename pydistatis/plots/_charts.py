@@ -11,9 +11,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pydistatis._options import one_of, whole_number
 from pydistatis.core.linalg import Array
-from pydistatis.fit import DistatisResult
-from pydistatis.fit._result import check_fit
-from pydistatis.plots._style import (
+from pydistatis.fit import DistatisResult, check_fit
+from pydistatis.plots.style import (
     GREY,
     INK,
     PALETTE,
@@ -22,7 +21,7 @@ from pydistatis.plots._style import (
     plain_text,
     shown,
 )
-from pydistatis.tables._labels import group_codes
+from pydistatis.tables.labels import group_codes
 
 _MOST_TICKS, _MOST_HEAT_ROWS = 40, 500
 
@@ -131,7 +130,7 @@ def rv_heatmap(fit: DistatisResult, ax: Axes | None = None, *, groups: Any = Non
     """
     check_fit(fit)
     chosen, names, note = _ordered_tables(fit, groups)
-    matrix = fit._solution.similarity.among(chosen)
+    matrix = fit.solution.similarity.among(chosen)
     ax = new_axes(ax, (6.4, 5.4))
     _heat(ax, matrix, "RV coefficient" if fit.similarity == "rv" else "Inner product")
     for axis in (ax.xaxis, ax.yaxis):

@@ -11,7 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.transforms import IdentityTransform
 
 from pydistatis.core.linalg import Array
-from pydistatis.plots._style import GREY, INK, plain_text, shown
+from pydistatis.plots.style import GREY, INK, plain_text, shown
 
 _MOST_LABELS = 200
 # In points. From the second ring on, a line leads from the label to its marker.

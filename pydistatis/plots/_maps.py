@@ -11,12 +11,11 @@ from matplotlib.patches import Ellipse, Polygon
 from pydistatis._errors import InputError
 from pydistatis._options import one_of, whole_number
 from pydistatis.core.linalg import Array, ratio
-from pydistatis.fit import DistatisResult, by_group, project_words
-from pydistatis.fit._frames import axis_positions
-from pydistatis.fit._result import MAP_TOLERANCE, check_fit
+from pydistatis.fit import MAP_TOLERANCE, DistatisResult, by_group, check_fit, project_words
+from pydistatis.fit.frames import axis_positions
 from pydistatis.inference import BootstrapResult
 from pydistatis.plots._labels import Labels
-from pydistatis.plots._style import (
+from pydistatis.plots.style import (
     GREY,
     INK,
     PALETTE,
@@ -26,7 +25,7 @@ from pydistatis.plots._style import (
     new_axes,
     series_style,
 )
-from pydistatis.tables._labels import group_codes
+from pydistatis.tables.labels import group_codes
 
 Pair = tuple[int, int]
 
@@ -119,7 +118,7 @@ def partial_scores(
         step = 1 + count // 50_000
         _dots(ax, ends[::step].reshape(-1, 2), c=tints[::step].reshape(-1, 4), **dots)
     if count <= 600:
-        starts = np.broadcast_to(_plane(fit._solution.scores, axes), ends.shape)
+        starts = np.broadcast_to(_plane(fit.solution.scores, axes), ends.shape)
         rays = list(np.stack([starts, ends], axis=2).reshape(-1, 2, 2))
         lines = LineCollection(
             rays, colors=tints.reshape(-1, 4), linewidths=0.7, alpha=0.45, zorder=1
@@ -313,7 +312,7 @@ def _map_axes(ax: Axes, explained: pd.Series, axes: Pair, title: str) -> Axes:
 def _draw_items(
     fit: DistatisResult, ax: Axes | None, axes: Pair, colors: Any, title: str
 ) -> tuple[Axes, Labels]:
-    items, points = fit.tables.items, _plane(fit._solution.scores, axes)
+    items, points = fit.tables.items, _plane(fit.solution.scores, axes)
     tints = item_colors(items, colors)
     ax = _map_axes(new_axes(ax, figure_size(len(items))), fit.explained, axes, title)
     size = 42 if len(items) <= 40 else 26

@@ -48,7 +48,7 @@ def find_cause(
 
 def constant_tables(fit: DistatisResult) -> str | None:
     """Name the tables that DistatisR cannot normalise, if there are any."""
-    if not (flat := fit._solution.similarity.sizes == 0).any():
+    if not (flat := fit.solution.similarity.sizes == 0).any():
         return None
     what = "an assessor who made one group" if fit.tables.kind == "sorting" else "a constant table"
     return (
@@ -90,7 +90,7 @@ class _Evidence:
     def other_options(self) -> str | None:
         """Refit under other options, fewest changes first, until one gives R's compromise."""
         fit, wanted = self.fit, self.result.stages.get("compromise")
-        if wanted is None or self.close(fit._solution.compromise, wanted):
+        if wanted is None or self.close(fit.solution.compromise, wanted):
             return None
         norm = self.result.params.get("Norm", "MFA")
         groupings = {"": fit.groups}
@@ -111,7 +111,7 @@ class _Evidence:
                     other = distatis(tables, 1, *options)
             except InputError:
                 continue
-            if self.close(other._solution.compromise, wanted):
+            if self.close(other.solution.compromise, wanted):
                 return " ".join(filter(None, changes))
         return None
 
@@ -156,7 +156,7 @@ class _Evidence:
         return f"R's values are Python's times {factor:.6g}: the units or the scaling differ."
 
     def opposed_table(self) -> str | None:
-        opposed = self.fit._solution.opposed
+        opposed = self.fit.solution.opposed
         if self.stage == "compromise bootstrap" and self.fit.rv.min(axis=None) < 0:
             return (
                 "Some tables oppose each other. In a replicate BootFromCompromise can give one a "

@@ -18,7 +18,7 @@ from pydistatis.rbridge._export import require_complete
 from pydistatis.rbridge._report import Report
 from pydistatis.rbridge._stages import STAGES, RResult
 from pydistatis.rvalues import read_r
-from pydistatis.tables._labels import group_codes
+from pydistatis.tables.labels import group_codes
 
 Row = tuple[float, float, bool, str]
 # Takes a fit and a method, and returns (items, axes, replicates).
@@ -157,7 +157,7 @@ class _Pairs:
         groups = tied_axes(spectrum, count, tolerance)
         if groups[-1].stop > fit.n_components:
             self.fit = _with_axes(fit, groups[-1].stop)
-        self.turn = facing(self.fit._solution.scores, scores[:, :count], groups)
+        self.turn = facing(self.fit.solution.scores, scores[:, :count], groups)
         if len(groups) < groups[-1].stop:
             notes.append("Axes with equal eigenvalues were compared as subspaces.")
             self.left_out |= {"contributions", "cos2"}
@@ -197,5 +197,5 @@ class _Pairs:
 
 def _with_axes(fit: DistatisResult, count: int) -> DistatisResult:
     codes = None if fit.groups is None else group_codes(fit.groups, fit.tables.names)[0]
-    solution = solve(fit._solution.similarity, count, codes)
+    solution = solve(fit.solution.similarity, count, codes)
     return DistatisResult(fit.tables, fit.normalization, fit.similarity, fit.groups, solution)

@@ -44,8 +44,8 @@ def cross_products(fit: DistatisResult, normalized: bool = True) -> Array:
     """Return the centred tables, as (tables, items, items)."""
     tables = fit.tables
     require_memory(24 * tables.n_tables * tables.n_items**2, "The whole cube of tables")
-    factors = fit._solution.similarity.coefficients if normalized else tables._storage.scales**2
-    return tables._storage.take(slice(None)) * factors[:, None, None]
+    factors = fit.solution.similarity.coefficients if normalized else tables.storage.scales**2
+    return tables.storage.take(slice(None)) * factors[:, None, None]
 
 
 def distatisr_options(fit: DistatisResult) -> dict[str, Any]:
@@ -104,7 +104,7 @@ def _between_tables(fit: DistatisResult) -> dict[str, Any]:
 
 
 def _between_items(fit: DistatisResult) -> dict[str, Any]:
-    items, names, solution = fit.tables.items, fit.tables.names, fit._solution
+    items, names, solution = fit.tables.items, fit.tables.names, fit.solution
     factors = [f"Factor {axis + 1}" for axis in range(fit.n_components)]
     values = fit.spectrum.to_numpy()
     positive = np.maximum(values, 0)

@@ -57,7 +57,7 @@ STAGES = {
         "item axis table",
         "partial_scores",
         "res4Splus$PartialF",
-        lambda fit: _tables_last(fit._solution.partial_scores),
+        lambda fit: _tables_last(fit.solution.partial_scores),
     ),
     "partial bootstrap": Stage("item axis replicate", "partial_bootstrap", "partial_bootstrap"),
     "compromise bootstrap": Stage(

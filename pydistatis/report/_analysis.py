@@ -8,8 +8,7 @@ import pandas as pd
 
 from pydistatis._errors import InputError
 from pydistatis._options import BOOTSTRAPS, one_of, whole_number
-from pydistatis.fit import DistatisResult, count_words, project_words
-from pydistatis.fit._result import check_fit
+from pydistatis.fit import DistatisResult, check_fit, count_words, project_words
 from pydistatis.inference import (
     BootstrapResult,
     ConsensusResult,
@@ -18,7 +17,7 @@ from pydistatis.inference import (
     consensus_test,
     pairwise_test,
 )
-from pydistatis.tables._labels import group_codes
+from pydistatis.tables.labels import group_codes
 
 Result = TypeVar("Result")
 

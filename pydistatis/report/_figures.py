@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from pydistatis import plots
-from pydistatis.plots._style import figure_size
+from pydistatis.plots.style import figure_size
 from pydistatis.report._analysis import Analysis
 
 DPI = 150

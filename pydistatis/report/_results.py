@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError
-from pydistatis.fit import by_group, project_words
-from pydistatis.fit._result import MAP_TOLERANCE
+from pydistatis.fit import MAP_TOLERANCE, by_group, project_words
 from pydistatis.report._analysis import Analysis
 
 _MOST_RV_TABLES = 1000

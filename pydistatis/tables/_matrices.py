@@ -11,7 +11,7 @@ from pydistatis._options import require_memory
 from pydistatis.core.linalg import Array
 from pydistatis.core.sources import ArraySource, SequenceSource, Source
 from pydistatis.tables._checks import asymmetry_allowed, check_size
-from pydistatis.tables._labels import (
+from pydistatis.tables.labels import (
     all_items,
     as_labels,
     choose_labels,
@@ -19,7 +19,7 @@ from pydistatis.tables._labels import (
     own_labels,
     positions,
 )
-from pydistatis.tables._numbers import as_numbers
+from pydistatis.tables.numbers import as_numbers
 
 
 class Matrices(NamedTuple):

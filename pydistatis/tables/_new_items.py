@@ -7,10 +7,10 @@ import pandas as pd
 
 from pydistatis._errors import InputError, quote
 from pydistatis.core.linalg import Array, ratio
-from pydistatis.tables._labels import as_labels, choose_labels, matching_order
-from pydistatis.tables._numbers import as_numbers
 from pydistatis.tables._tables import Tables
 from pydistatis.tables._variables import block_members, block_values, centred
+from pydistatis.tables.labels import as_labels, choose_labels, matching_order
+from pydistatis.tables.numbers import as_numbers
 
 
 def new_rows(tables: Tables, data: Any) -> tuple[Array, pd.Index]:

@@ -65,7 +65,7 @@ class Tables:
     names: pd.Index
     kind: str
     options: dict[str, Any]
-    _storage: Storage
+    storage: Storage
     _gaps: Gaps | None
     missing: Missing | None
     _diagonals: Array | None
@@ -287,19 +287,19 @@ class Tables:
 
     def _similarity(self, normalization: str, kind: str = "rv") -> Similarity:
         if self._gaps is None:
-            return Similarity(self._storage, normalization, kind)
-        assert isinstance(self._storage, Stack)
-        return IncompleteSimilarity(self._storage, normalization, kind, self._gaps)
+            return Similarity(self.storage, normalization, kind)
+        assert isinstance(self.storage, Stack)
+        return IncompleteSimilarity(self.storage, normalization, kind, self._gaps)
 
     @property
     def n_items(self) -> int:
         """The number of items."""
-        return self._storage.n_items
+        return self.storage.n_items
 
     @property
     def n_tables(self) -> int:
         """The number of tables."""
-        return self._storage.n_tables
+        return self.storage.n_tables
 
     @property
     def frame(self) -> pd.DataFrame | None:
@@ -322,7 +322,7 @@ class Tables:
                 [0., 0., 1.],
                 [1., 1., 0.]]])
         """
-        storage = self._storage
+        storage = self.storage
         require_memory(16 * self.n_tables * self.n_items**2, "The whole cube of tables")
         if isinstance(storage, Stack):
             cube = storage.cells()
@@ -352,7 +352,7 @@ class Tables:
         """
         similarity = self._similarity(one_of("normalization", normalization, NORMALIZATIONS))
         require_memory(16 * self.n_tables * self.n_items**2, "The whole cube of tables")
-        return self._storage.take(slice(None)) * similarity.coefficients[:, None, None]
+        return self.storage.take(slice(None)) * similarity.coefficients[:, None, None]
 
     def describe(self) -> str:
         """Say in one line what the tables are, and what was done to them.

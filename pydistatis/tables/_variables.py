@@ -10,7 +10,7 @@ from pydistatis._errors import InputError, quote
 from pydistatis._options import require_memory
 from pydistatis.core.linalg import Array, ratio
 from pydistatis.tables._checks import check_size
-from pydistatis.tables._labels import (
+from pydistatis.tables.labels import (
     all_items,
     as_labels,
     choose_labels,
@@ -18,7 +18,7 @@ from pydistatis.tables._labels import (
     own_labels,
     positions,
 )
-from pydistatis.tables._numbers import as_numbers
+from pydistatis.tables.numbers import as_numbers
 
 
 class Variables(NamedTuple):

@@ -130,7 +130,7 @@ def test_many_tables_need_no_tables_by_tables_matrix():
         return str(fit), fit.table_map(), fit.residuals, pds.bootstrap(fit, 20, rng=0), fit
 
     *_, fit = analyse()
-    assert "matrix" not in vars(fit._solution.similarity)
+    assert "matrix" not in vars(fit.solution.similarity)
     assert extra_memory(analyse) < 8 * 4000**2 / 10
     assert_close(fit.table_map()[0], fit.table_scores.iloc[:, :2], 1e-9)
     assert fit.table_eigenvalues.iloc[0] / 4000 == pytest.approx(fit.quality)

@@ -126,7 +126,7 @@ def test_npy(tmp_path, array):
 
 def test_npy_is_mapped(tmp_path):
     np.save(tmp_path / "study.npy", np.tile(CUBE, (4000, 1, 1)))
-    assert isinstance(pds.read(tmp_path / "study.npy", "distances")._storage.source.cube, np.memmap)
+    assert isinstance(pds.read(tmp_path / "study.npy", "distances").storage.source.cube, np.memmap)
 
 
 def test_npz(tmp_path):

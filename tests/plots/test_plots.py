@@ -88,7 +88,7 @@ def test_many_tables_are_drawn_without_their_matrix():
     fit = pds.distatis(euclidean_cube(8, 900, shared=1))
     assert visible_labels(drawn(lambda ax: plots.table_map(fit, ax))) >= 10
     image = drawn(lambda ax: plots.rv_heatmap(fit, ax)).images[0].get_array()
-    assert "matrix" not in vars(fit._solution.similarity)
+    assert "matrix" not in vars(fit.solution.similarity)
     assert image[0, -1] == pytest.approx(fit.rv.loc[fit.weights.idxmax(), fit.weights.idxmin()])
 
 

@@ -12,7 +12,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 
 from pydistatis.core.linalg import Array
-from pydistatis.tables._labels import group_codes
+from pydistatis.tables.labels import group_codes
 
 # Okabe and Ito's colour-blind-safe set, with Tol's wine and indigo for its faint yellow.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#332288")
