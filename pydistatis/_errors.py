@@ -2,8 +2,12 @@
 
 import inspect
 import os
+import shlex
 import warnings
 from collections.abc import Iterable
+from contextvars import ContextVar
+
+on_command_line = ContextVar("on_command_line", default=False)
 
 
 class DistatisError(Exception):
@@ -62,3 +66,11 @@ def listing(labels: Iterable[object], most: int = 8) -> str:
     labels = list(labels)
     shown = ", ".join(map(quote, labels[:most]))
     return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
+
+
+def option(name: str, value: object = ...) -> str:
+    """Spell an option, with its value if given, for Python or for the command line."""
+    if not on_command_line.get():
+        return f"{name}=" if value is ... else f"{name}={value!r}"
+    flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+    return flag if value is ... or isinstance(value, bool) else f"{flag} {shlex.quote(str(value))}"

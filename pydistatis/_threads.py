@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache, reduce
 from typing import Any, TypeVar
 
@@ -109,7 +109,9 @@ def threaded_sum(
         return total
 
     with serial_blas(), ThreadPoolExecutor(n_threads) as pool:
-        others = [pool.submit(run_share, first) for first in range(1, n_threads)]
+        others = [
+            pool.submit(copy_context().run, run_share, first) for first in range(1, n_threads)
+        ]
         total = run_share(0)
         for other in others:
             total = add_up(total, other.result())
