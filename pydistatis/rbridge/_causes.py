@@ -135,7 +135,7 @@ class _Evidence:
                 f"Squared against unsquared distances: R analysed the {change} of the distances "
                 "that Python analysed. See square= in Tables.from_distances."
             )
-            yield cause, Tables.from_distances(other, symmetrize=True, **labels)
+            yield cause, Tables.from_distances(other, square=False, symmetrize=True, **labels)
 
     def factor(self) -> str | None:
         factor = np.vdot(self.ours, self.theirs).real / np.vdot(self.ours, self.ours)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError, quote
+from pydistatis._errors import InputError, listing, quote
 from pydistatis.core.linalg import Array
 from pydistatis.core.solve import solve
 from pydistatis.fit import DistatisResult
@@ -110,6 +110,8 @@ def report_on(
         rows[name] = _measure(fit, name, *pair, tolerance)
         if was_ok and not rows[name][2]:
             cause = _causes.find_cause(fit, theirs, name, *pair, tolerance)
+    if unchecked := [*theirs.unread, *(name for name in theirs.stages if name not in rows)]:
+        notes.append(f"Not compared: {listing(unchecked, 20)}.")
     return Report(_table(rows), cause, tuple(notes), tolerance, reference, fit.tables.describe())
 
 

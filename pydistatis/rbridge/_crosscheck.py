@@ -81,7 +81,9 @@ def crosscheck(
     if abs(whole_number("seed", seed, least=1 - 2**31)) >= 2**31:
         raise InputError(f"seed must be one of R's integers, below 2**31; got {seed}.")
     if not isinstance(tables, Tables):
-        tables = Tables.from_distances(tables, table_axis=options.pop("table_axis", None))
+        tables = Tables.from_distances(
+            tables, square=False, table_axis=options.pop("table_axis", None)
+        )
     require_complete(tables)
     fit = distatis(tables, **options)
     tolerance = checked_tolerance(tolerance, fit)

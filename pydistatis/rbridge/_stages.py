@@ -1,6 +1,6 @@
 """The stages of DISTATIS as arrays, from a fit and from a result of R, in the same order."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,6 +78,8 @@ class RResult:
         The roles (item, table) that R has in another order.
     crossed : bool
         Whether a matrix of R has its columns in another order than its rows.
+    unread : dict
+        The entries that are no stage.
     mismatch : str or None
         Why the two cannot be laid side by side.
     """
@@ -95,10 +97,14 @@ class RResult:
         self.mismatch: str | None = None
         self.stages: dict[str, Array] = {}
         self._own = {"item": fit.tables.items, "table": fit.tables.names}
+        self.unread = dict(_entries(result))
         for name, stage in STAGES.items():
-            found = _look_up(result, stage.distatisr if self.is_distatisr else stage.base)
-            if found is not None and self.mismatch is None:
-                self.stages[name] = self._aligned(name, found)
+            spellings = {stage.base, stage.distatisr, (stage.distatisr or "").rpartition("$")[2]}
+            paths = [path for path in self.unread if path in spellings]
+            if len(paths) > 1:
+                raise InputError(f"R's result has the {name} twice: {listing(paths)}.")
+            if paths and self.mismatch is None:
+                self.stages[name] = self._aligned(name, self.unread.pop(paths[0]))
         if not self.stages:
             raise InputError("R's result holds none of the stages of DISTATIS.")
 
@@ -135,10 +141,14 @@ class RResult:
         return None
 
 
-def _look_up(result: Any, path: str | None) -> Any:
-    for part in (path or "").split("$"):
-        result = result.get(part) if isinstance(result, Mapping) else None
-    return result
+def _entries(result: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in result.items():
+        if value is None or name in ("params", "compact"):
+            continue
+        if isinstance(value, Mapping):
+            yield from _entries(value, f"{prefix}{name}$")
+        else:
+            yield f"{prefix}{name}", value
 
 
 def _labels(value: Any, ndim: int) -> list[Any]:

@@ -267,6 +267,14 @@ def test_rs_own_data_sets_agree(r):
         assert report.ok, report
 
 
+def test_nothing_that_is_passed_goes_unchecked_in_silence():
+    fit = pds.distatis(FACES)
+    right = {"compromise": fit.compromise}
+    assert rbridge.compare(fit, right | {"F": fit.scores}).ok
+    assert rbridge.compare(fit, right | {"F": fit.scores * 2}).first_difference == "scores"
+    assert "'mine'" in str(rbridge.compare(fit, right | {"mine": 3}))
+
+
 def test_bad_arguments_are_refused_before_r_starts():
     fit = pds.distatis(FACES)
     for options in ({"reference": "SAS"}, {"bootstrap": -1}, {"seed": 2**31}, {"tolerance": 0}):
