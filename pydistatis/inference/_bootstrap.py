@@ -8,13 +8,14 @@ import numpy as np
 from pydistatis._errors import InputError
 from pydistatis._options import BOOTSTRAPS, one_of, require_memory, whole_number
 from pydistatis._progress import progress
+from pydistatis._random import RStream, generator
 from pydistatis._threads import serial_blas, slices, thread_count, threaded_sum
 from pydistatis.core.linalg import Array, descending_eigh
 from pydistatis.core.solve import balance_groups
 from pydistatis.fit import DistatisResult, check_fit
 from pydistatis.inference._refit import CompleteRefit, IncompleteRefit
 from pydistatis.inference._regions import BootstrapResult
-from pydistatis.inference._resampling import generator, independent_units, is_r_stream
+from pydistatis.inference._resampling import independent_units
 
 
 def bootstrap(
@@ -121,10 +122,10 @@ def _strata(units: Array, groups: Array | None) -> Array:
 
 def _drawer(rng: Any, strata: Array) -> Callable[[int], Array]:
     """Return a function that gives, for some replicates, how often each unit is drawn."""
-    stream: Any = rng if is_r_stream(rng) else generator(rng)
+    stream = rng if isinstance(rng, RStream) else generator(rng)
 
     def tally(size: int, n_replicates: int) -> Array:
-        if is_r_stream(stream):
+        if isinstance(stream, RStream):
             drawn = stream.sample(size, size * n_replicates, replace=True).reshape(-1, size) - 1
         else:
             drawn = stream.integers(size, size=(n_replicates, size))

@@ -9,15 +9,12 @@ import pandas as pd
 from pydistatis._errors import InputError, listing
 from pydistatis._options import require_memory, whole_number
 from pydistatis._progress import progress
+from pydistatis._random import generator
 from pydistatis._threads import slices, threaded_sum
 from pydistatis.core.completion import center_observed
 from pydistatis.core.linalg import Array, ratio, square_sums
 from pydistatis.fit import DistatisResult, check_fit
-from pydistatis.inference._resampling import (
-    generator,
-    holm,
-    independent_units,
-)
+from pydistatis.inference._resampling import holm, independent_units
 
 # Shuffled tables are held in single precision, so statistics this close count as ties.
 _TIE = 1e-5

@@ -10,16 +10,11 @@ import pandas as pd
 from pydistatis._errors import InputError
 from pydistatis._options import one_of, whole_number
 from pydistatis._progress import progress
+from pydistatis._random import generator
 from pydistatis._threads import serial_blas, slices, threaded_sum
 from pydistatis.core.linalg import Array, ratio, square_sums, squared_distances
 from pydistatis.fit import DistatisResult, check_fit
-from pydistatis.inference._resampling import (
-    false_discovery_rates,
-    generator,
-    holm,
-    independent_units,
-    resolution_note,
-)
+from pydistatis.inference._resampling import holm, independent_units, resolution_note
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,7 +116,9 @@ def pairwise_test(
     raw = (1 + exceedances[upper]) / (1 + n_resamples)
     adjusted = raw.copy()
     if adjust:
-        correct = holm if adjust == "holm" else false_discovery_rates
+        from scipy.stats import false_discovery_control
+
+        correct = holm if adjust == "holm" else false_discovery_control
         adjusted[~np.isnan(raw)] = correct(raw[~np.isnan(raw)])
 
     def square(values: Array) -> pd.DataFrame:

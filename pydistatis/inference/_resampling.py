@@ -1,4 +1,4 @@
-"""What the bootstraps and the tests share: random draws, clusters and adjusted p-values."""
+"""What the bootstraps and the tests share: clusters and adjusted p-values."""
 
 from typing import Any
 
@@ -8,23 +8,6 @@ from pydistatis._errors import InputError
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult
 from pydistatis.tables.labels import group_codes
-
-
-def is_r_stream(rng: object) -> bool:
-    """Recognise an RRandom without loading the samplers for those who do not use one."""
-    return hasattr(rng, "runif")
-
-
-def generator(rng: Any) -> np.random.Generator:
-    """Return a NumPy generator. An R stream seeds one, as R has no such draws to match."""
-    if is_r_stream(rng):
-        rng = (rng.runif(4) * 2**32).astype(np.uint32)
-    try:
-        return np.random.default_rng(rng)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"rng must be None, a seed of 0 or more, a NumPy Generator or an RRandom; got {rng!r}."
-        ) from None
 
 
 def independent_units(fit: DistatisResult, clusters: Any, kept: Array) -> Array:
@@ -45,16 +28,6 @@ def holm(pvalues: Array) -> Array:
     order = np.argsort(pvalues)
     adjusted = np.empty_like(pvalues)
     adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
-
-
-def false_discovery_rates(pvalues: Array) -> Array:
-    """Adjust p-values so that the expected share of false rejections stays at their level."""
-    order = np.argsort(-pvalues)
-    adjusted = np.empty_like(pvalues)
-    adjusted[order] = np.minimum.accumulate(
-        pvalues[order] * len(order) / np.arange(len(order), 0, -1)
-    )
     return np.minimum(adjusted, 1)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pydistatis._errors import InputError
+from pydistatis._random import Rng, generator
 from pydistatis._threads import slices, threaded_sum
 from pydistatis.sampling._adapters import as_distribution
 from pydistatis.sampling._arguments import count_of
@@ -22,15 +23,9 @@ _STRETCH = 2**19
 _reserving = threading.Lock()
 
 
-def generator_from(rng: Any) -> np.random.Generator | RRandom:
+def generator_from(rng: Rng) -> np.random.Generator | RRandom:
     """Return the generator that an `rng` argument stands for."""
-    try:
-        return rng if isinstance(rng, RRandom) else np.random.default_rng(rng)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"rng must be a whole number of at least 0, a NumPy generator or an RRandom; "
-            f"got {rng!r:.60}."
-        ) from None
+    return rng if isinstance(rng, RRandom) else generator(rng)
 
 
 def _scratch(part: NDArray[Any]) -> Floats:

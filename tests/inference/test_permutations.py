@@ -2,12 +2,11 @@ from itertools import permutations, product
 
 import numpy as np
 import pytest
-from scipy.stats import false_discovery_control
 
 import pydistatis as pds
 from benchmarks.calibration import false_rejections
 from benchmarks.studies import euclidean_cube, without_items
-from pydistatis.inference._resampling import false_discovery_rates, holm
+from pydistatis.inference._resampling import holm
 from tests.oracle import assert_close, centre, plain_distatis
 
 
@@ -85,7 +84,6 @@ def test_by_default_holms_correction_can_reject_and_twins_never_differ():
 def test_adjustments():
     pvalues = np.array([0.04, 0.01, 0.03, 0.5])
     assert_close(holm(pvalues), [0.09, 0.04, 0.09, 0.5])
-    assert_close(false_discovery_rates(pvalues), false_discovery_control(pvalues))
 
 
 def test_scattered_gaps_and_unseen_pairs():
