@@ -17,6 +17,7 @@ NAMES = (
     "interfaces",
     "incomplete",
     "calibration",
+    "rejections",
 )
 
 if __name__ == "__main__":

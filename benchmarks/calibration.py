@@ -1,4 +1,4 @@
-"""Do the ellipses cover, and do the tests reject, as often as they claim? Seeded simulations."""
+"""Do the ellipses cover as often as they claim? Seeded simulations."""
 
 import warnings
 
@@ -7,7 +7,7 @@ from scipy.linalg import orthogonal_procrustes
 
 import pydistatis as pds
 from benchmarks.harness import heading, row
-from benchmarks.studies import random_sorts, structured_sorts, without_items
+from benchmarks.studies import structured_sorts, without_items
 
 N_ITEMS = 12
 NOISE = {"clear": 0.5, "weak": 1.0}
@@ -37,25 +37,6 @@ def coverage(n_assessors, noise, n_panels, method="total", axes=2, missing=0.0, 
     return np.mean(covered)
 
 
-def false_rejections(n_assessors, n_panels, missing=0.0, seed=0):
-    """Return how often each test rejects a true null hypothesis at the 5% level."""
-    rng, rejected = np.random.default_rng(seed), []
-    for _ in range(n_panels):
-        noise = random_sorts(N_ITEMS, n_assessors, 6, rng)
-        overall = pds.consensus_test(fit_sorts(noise, missing, rng), 99, rng).pvalue
-
-        # A structured panel, but for its first assessor, and for its first two items.
-        positions = rng.normal(size=(N_ITEMS, 2))
-        positions[1] = positions[0]
-        sorts = structured_sorts(positions, n_assessors, NOISE["clear"], rng)
-        sorts[0] = noise[0]
-        fit = fit_sorts(sorts, missing, rng)
-        one_table = pds.consensus_test(fit, 99, rng).tables["raw_pvalue"].iloc[0]
-        one_pair = pds.pairwise_test(fit, 99, rng, adjust=None).pvalues.iloc[0, 1]
-        rejected.append(np.array([overall, one_table, one_pair]) <= 0.05)
-    return np.mean(rejected, axis=0)
-
-
 def main():
     columns = (
         "partial",
@@ -70,12 +51,6 @@ def main():
             rates = [coverage(size, noise, 200, method) for method in columns[:3]]
             rates += [coverage(size, noise, 200, axes=3), coverage(size, noise, 200, missing=0.3)]
             row(f"{structure} structure, {size} assessors", *(f"{rate:.1%}" for rate in rates))
-
-    tests = ("consensus, overall", "consensus, one table", "one pair of items")
-    heading("True nulls rejected at 5%: 2,000 panels a row", "panel", *tests)
-    for size, missing in [(25, 0), (80, 0), (25, 0.3), (80, 0.3)]:
-        label = f"{size} assessors" + (f", {missing:.0%} of items missing" if missing else "")
-        row(label, *(f"{rate:.1%}" for rate in false_rejections(size, 2000, missing)))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from pydistatis.inference._bootstrap import bootstrap
 from pydistatis.inference._consensus import ConsensusResult, consensus_test
 from pydistatis.inference._pairwise import PairwiseResult, pairwise_test
+from pydistatis.inference._pvalues import format_pvalue
 from pydistatis.inference._regions import BootstrapResult
 
 __all__ = [
@@ -11,5 +12,6 @@ __all__ = [
     "PairwiseResult",
     "bootstrap",
     "consensus_test",
+    "format_pvalue",
     "pairwise_test",
 ]

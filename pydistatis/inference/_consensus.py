@@ -14,7 +14,8 @@ from pydistatis._threads import slices, threaded_sum
 from pydistatis.core.completion import center_observed
 from pydistatis.core.linalg import Array, ratio, square_sums
 from pydistatis.fit import DistatisResult, check_fit
-from pydistatis.inference._resampling import holm, independent_units
+from pydistatis.inference._pvalues import holm
+from pydistatis.inference._resampling import independent_units
 
 # Shuffled tables are held in single precision, so statistics this close count as ties.
 _TIE = 1e-5

@@ -14,7 +14,8 @@ from pydistatis._random import generator
 from pydistatis._threads import serial_blas, slices, threaded_sum
 from pydistatis.core.linalg import Array, ratio, square_sums, squared_distances
 from pydistatis.fit import DistatisResult, check_fit
-from pydistatis.inference._resampling import holm, independent_units, resolution_note
+from pydistatis.inference._pvalues import holm
+from pydistatis.inference._resampling import independent_units, resolution_note
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -23,14 +23,6 @@ def independent_units(fit: DistatisResult, clusters: Any, kept: Array) -> Array:
     return units
 
 
-def holm(pvalues: Array) -> Array:
-    """Adjust p-values so that the chance of any false rejection stays at their level."""
-    order = np.argsort(pvalues)
-    adjusted = np.empty_like(pvalues)
-    adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
-
-
 def resolution_note(n_tests: int, n_resamples: int) -> str:
     """Say so if Holm's correction leaves no p-value able to reach 0.05."""
     if n_tests / (n_resamples + 1) <= 0.05:

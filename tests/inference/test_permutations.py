@@ -4,15 +4,14 @@ import numpy as np
 import pytest
 
 import pydistatis as pds
-from benchmarks.calibration import false_rejections
+from benchmarks.rejections import false_rejections
 from benchmarks.studies import euclidean_cube, without_items
-from pydistatis.inference._resampling import holm
-from tests.oracle import assert_close, centre, plain_distatis
+from tests.oracle import centre, plain_distatis
 
 
 @pytest.mark.parametrize("missing", [0, 0.1])
 def test_true_nulls_are_rejected_one_time_in_twenty(missing):
-    # Three standard errors of 300 panels either way; benchmarks/calibration.py runs 2,000.
+    # Three standard errors of 300 panels either way; benchmarks/rejections.py runs 2,000.
     rates = false_rejections(25, 300, missing)
     assert (np.abs(rates - 0.05) < 0.038).all()
 
@@ -79,11 +78,6 @@ def test_by_default_holms_correction_can_reject_and_twins_never_differ():
     assert test.raw_pvalues.iloc[0, 1] == 1
     assert (test.pvalues <= 0.05).mean(axis=None) > 0.85
     assert "use n_resamples=4_800" in str(pds.pairwise_test(fit, 999))
-
-
-def test_adjustments():
-    pvalues = np.array([0.04, 0.01, 0.03, 0.5])
-    assert_close(holm(pvalues), [0.09, 0.04, 0.09, 0.5])
 
 
 def test_scattered_gaps_and_unseen_pairs():
