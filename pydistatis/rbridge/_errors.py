@@ -12,6 +12,10 @@ class RError(DistatisError):
         What R printed before it failed.
     variables_lost : bool
         Whether R's process ended, so that the next call starts a fresh one.
+    line : int or None
+        For a script or notebook, the line of the statement that failed.
+    calls : tuple of str
+        R's calls from that statement to the error.
 
     Examples
     --------
@@ -24,6 +28,8 @@ class RError(DistatisError):
 
     output = ""
     variables_lost = False
+    line: int | None = None
+    calls: tuple[str, ...] = ()
 
 
 class RTimeoutError(RError, TimeoutError):

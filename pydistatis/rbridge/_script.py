@@ -1,16 +1,72 @@
 """What an R script left behind."""
 
 import os
-from collections.abc import Iterator, Mapping
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydistatis._errors import listing
 from pydistatis._output import staged_folder
+from pydistatis.rbridge._errors import RError
+
+# This much is fetched at once, so that the usual results need no R after the session has closed.
+_SMALL_BYTES = 2**18
+
+
+class Variables(Mapping[str, Any]):
+    """A script's variables, which wait in R's own files until they are read."""
+
+    def __init__(self, fetch: Callable[[Path, list[int]], list[Any]]) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="pydistatis-variables-"))
+        weakref.finalize(self, _remove, self.folder, os.getpid())
+        self._fetch = fetch
+        self._numbers: dict[str, int] = {}
+        self._fetched: dict[str, Any] = {}
+
+    def expect(self, sizes: dict[str, float]) -> None:
+        """Take note of what R stored in the folder, and fetch the smallest."""
+        self._numbers = {name: place + 1 for place, name in enumerate(sizes)}
+        names, total = [], 0.0
+        for name in sorted(sizes, key=sizes.__getitem__):
+            if (total := total + sizes[name]) <= _SMALL_BYTES:
+                names.append(name)
+        # A variable that cannot be converted is an error only for whoever reads it.
+        with suppress(RError):
+            self._load(names)
+
+    def _load(self, names: list[str]) -> None:
+        values = self._fetch(self.folder, [self._numbers[name] for name in names])
+        self._fetched.update(zip(names, values, strict=True))
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._fetched:
+            self._load([name])
+        return self._fetched[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._numbers)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 class ScriptResult(Mapping[str, Any]):
     """The variables that a script defined, by name, with what it printed and drew.
+
+    A variable is fetched when it is first read, as it was when the script ended. If the session
+    has closed by then, a large one starts an R, which ends when this result is dropped.
 
     Attributes
     ----------
@@ -34,7 +90,7 @@ class ScriptResult(Mapping[str, Any]):
     def __init__(
         self, variables: Mapping[str, Any], output: str, messages: str, plots: list[bytes]
     ) -> None:
-        self._variables = dict(variables)
+        self._variables = variables
         self.output, self.messages, self.plots = output, messages, plots
 
     def save_plots(self, folder: str | os.PathLike[str], overwrite: bool = False) -> list[Path]:
@@ -65,6 +121,9 @@ class ScriptResult(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         return self._variables[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in list(self._variables)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._variables)

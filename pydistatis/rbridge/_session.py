@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
@@ -14,8 +14,8 @@ from pydistatis.rbridge._discovery import Problem, find_r, private_command
 from pydistatis.rbridge._errors import RError, RTimeoutError, RWarning
 from pydistatis.rbridge._export import adapt
 from pydistatis.rbridge._process import Process, Reply, from_wire, to_wire
-from pydistatis.rbridge._script import ScriptResult
-from pydistatis.rvalues import RList, RObject, to_python, to_tree
+from pydistatis.rbridge._script import ScriptResult, Variables
+from pydistatis.rvalues import Node, RList, RObject, to_python, to_tree
 
 _START_SECONDS = 120
 # How long R may take to notice an interrupt before its process is ended.
@@ -96,7 +96,7 @@ class Session:
         function : str or RObject
             A name such as ``"cmdscale"`` or ``"DistatisR::distatis"``, or a function from R.
         *args, **kwargs
-            Its arguments. For a name with a dot, write ``**{"na.rm": True}``.
+            Its arguments. ``na_rm=`` reaches R's ``na.rm``, and ``from_=`` its ``from``.
         timeout : float, optional
 
         Returns
@@ -146,11 +146,13 @@ class Session:
         encoding: str = "native.enc",
         timeout: float | None = None,
     ) -> ScriptResult:
-        """Run an R script as Rscript would, and keep what it prints and draws.
+        """Run an R script or notebook, and keep what it prints and draws.
 
         Parameters
         ----------
         path : str or path
+            A script runs as under Rscript. The R chunks of an .Rmd or .qmd file run as under
+            knitr, in the file's folder.
         encoding : str
             The script's encoding, such as ``"latin1"``. The session's native one is UTF-8.
         timeout : float, optional
@@ -173,11 +175,14 @@ class Session:
             raise InputError(f"There is no R script at {os.fspath(path)!r}.")
         with self._lock:
             self._plots = self.plots()
+            variables = Variables(self._fetcher())
+            request = [Path(path).absolute(), encoding, variables.folder]
             try:
-                answer = self._ask("run_script", [Path(path).absolute(), encoding], timeout)
+                stored, output, messages = self._ask("run_script", request, timeout)
             finally:
                 plots = self._process.take_plots()
-            return ScriptResult(*answer, plots)
+            variables.expect(dict(zip(stored[0].values(), stored[1].values(), strict=True)))
+            return ScriptResult(variables, output, messages, plots)
 
     def plots(self) -> list[bytes]:
         """Finish the plots that R has drawn since they were last taken, and return them as PNG.
@@ -218,6 +223,18 @@ class Session:
 
     def __repr__(self) -> str:
         return f"<{'closed ' * self._is_closed}session of R {self._r.version} at {self._r.home}>"
+
+    def _fetcher(self) -> Callable[[Path, list[int]], list[Any]]:
+        """Return how to read stored variables: through this session, and later through another."""
+        session = self
+
+        def fetch(folder: Path, numbers: list[int]) -> list[Any]:
+            nonlocal session
+            if session._is_closed:
+                session = Session(self._r.home)
+            return list(session._ask("fetch_variables", [folder, numbers], None)[0].values())
+
+        return fetch
 
     def _start(self) -> Process:
         process = Process(self._r)
@@ -262,7 +279,7 @@ class Session:
         for message in reply["warnings"].values if "warnings" in reply else ():
             warn(f"R warning{message}", RWarning)
         if "value" not in reply:
-            error = RError(f"R error{reply['error'].values[0]}")
+            error = _error(reply)
             error.output = output + messages
             raise error
         return to_python(reply["value"]), output, messages
@@ -299,6 +316,17 @@ class Session:
         if is_lost:
             self._process.end()
         raise error from None
+
+
+def _error(reply: dict[str, Node]) -> RError:
+    """Return R's error, with its place if it happened in a script."""
+    line = to_python(reply["line"]) if "line" in reply else None
+    line = line if isinstance(line, int) else None
+    calls = tuple(reply["calls"].values) if "calls" in reply else ()
+    message = f"R error{f' at line {line}' if line else ''}{reply['error'].values[0]}"
+    error = RError("\n  ".join([message + "\nR's calls:" * bool(calls), *calls]))
+    error.line, error.calls = line, calls
+    return error
 
 
 @contextmanager

@@ -54,13 +54,14 @@ respond <- function(action, arguments, directory) {
     tryInvokeRestart("muffleWarning")
   }
   if (!is.null(directory)) setwd(directory)
+  progress <<- list()
   reply <- tryCatch(
     list(value = withCallingHandlers(do.call(action, arguments, quote = TRUE), warning = note)),
     error = function(condition) list(error = describe(condition)),
     interrupt = function(condition) list(error = ": interrupted")
   )
   flush(stdout())
-  c(reply, list(warnings = warned))
+  c(reply, list(warnings = warned), progress)
 }
 
 describe <- function(condition) {
@@ -89,6 +90,7 @@ invoke <- function(target, values) {
     accessor <- if (grepl(":::", target, fixed = TRUE)) ":::" else "::"
     target <- if (length(parts) == 2) call(accessor, parts[[1]], parts[[2]]) else as.name(target)
   }
+  if (!is.null(names(values))) names(values) <- r_spelling(names(values), target, values)
   # Large arguments go by name, since R spells out a call in titles and in errors.
   scope <- new.env(parent = global)
   for (i in seq_along(values)) {
@@ -110,35 +112,6 @@ load_data <- function(name, package) {
     warning = function(condition) if (!length(found)) stop(conditionMessage(condition), call. = FALSE)
   )
   mget(ls(found), found)
-}
-
-run_script <- function(path, encoding) {
-  earlier <- as.list(global, all.names = TRUE)
-  earlier[[".Random.seed"]] <- NULL
-  for (name in names(earlier)) watch(name, earlier[[name]])
-  is_untouched <- function(name) name %in% names(earlier) && bindingIsActive(name, global)
-  on.exit({
-    for (name in Filter(is_untouched, names(global))) settle(name, earlier[[name]])
-    grDevices::graphics.off()
-  })
-  source(path, local = global, print.eval = TRUE, encoding = encoding, keep.source = FALSE)
-  defined <- setdiff(ls(global, all.names = TRUE), ".Random.seed")
-  mget(Filter(Negate(is_untouched), defined), global)
-}
-
-# A watched variable reads as before, and turns plain when assigned: so it shows whether a script
-# defined it, even with the same value.
-watch <- function(name, value) {
-  force(name)
-  force(value)
-  rm(list = name, envir = global)
-  makeActiveBinding(name, function(new) if (missing(new)) value else settle(name, new), global)
-}
-
-settle <- function(name, value) {
-  force(value)
-  rm(list = name, envir = global)
-  assign(name, value, global)
 }
 
 close_plots <- function() {

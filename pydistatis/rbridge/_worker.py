@@ -49,8 +49,9 @@ class EmbeddedR:
         self.lent: list[Any] = []
         self.base: Any = self.api.baseenv
         self.own = self.base["new.env"](parent=self.base)
-        code = rinterface.parse(Path(__file__).with_suffix(".R").read_text("utf-8"))
-        self.base["eval"](code, self.own)
+        for name in ("_worker.R", "_script.R", "_arguments.R"):
+            code = rinterface.parse(Path(__file__).with_name(name).read_text("utf-8"))
+            self.base["eval"](code, self.own)
         self.own["start"](self.names([folder]))
 
     def memory(self, vector: Any, kind: str) -> Any:

@@ -244,3 +244,22 @@ def test_a_failed_script_keeps_its_output(own, tmp_path):
     assert own.plots() == []
     with pytest.raises(pds.InputError, match="no R script"):
         own.source(tmp_path / "absent.R")
+
+
+def test_names_with_underscores_reach_their_dotted_arguments(r, tmp_path):
+    x, y, gappy = [1.0, 2, 3, 9], [2.0, 4, 5], [1.0, None, 3]
+    assert r.call("t.test", x, y, var_equal=True)["parameter"]["df"] == 5
+    assert r.call("mean", gappy, na_rm=True) == r.call("base::max", gappy, na_rm=True) - 1 == 2
+    assert r.call("sapply", {"a": gappy}, "mean", na_rm=True)["a"] == 2
+    assert r.call(r.eval("function(...) stats::median(...)"), gappy, na_rm=True) == 2
+    assert r.call("seq", from_=2, to=3, length_out=3).tolist() == [2, 2.5, 3]
+    (tmp_path / "a.csv").write_text("a\n1\ngap\n")
+    assert r.call("read.csv", tmp_path / "a.csv", na_strings="gap")["a"].isna().sum() == 1
+
+
+def test_names_with_underscores_that_are_meant_stay(r):
+    assert list(r.call("list", na_rm=1, my_name="")) == ["na_rm", "my_name"]
+    assert list(r.call("data.frame", p_value=[1, 2])) == ["p_value"]
+    assert r.call(r.eval("function(a.b = 1, a_b = 2) a.b - a_b"), a_b=5) == -4
+    with pytest.raises(rbridge.RError, match="unused argument"):
+        r.call("nchar", "a", no_such=1)
