@@ -11,7 +11,7 @@ import numpy as np
 import pydistatis as pds
 from benchmarks.harness import best_time, duration, heading, r_script_time, r_time, row, versus
 from benchmarks.studies import euclidean_cube, structured_sorts
-from pydistatis.report._figures import as_png, drawn
+from pydistatis.report.figures import as_png, drawn
 
 SIZES = [(14, 40), (110, 350)]
 
@@ -113,11 +113,11 @@ def figures(n, count):
         for i, point in enumerate(points):
             ax.annotate(str(i), point)
 
-    baseline = best_time(lambda: as_png(drawn(bare, (6.4, 5.2))))
+    baseline = best_time(lambda: as_png(drawn(bare)))
     for name in plots.__all__:
         first = {"bootstrap_map": [pds.bootstrap(fit, rng=0)], "vocabulary": [fit, counts]}
         draw = partial(getattr(plots, name), *first.get(name, [fit]))
-        ours = best_time(lambda draw=draw: as_png(drawn(draw, (6.4, 5.2))))
+        ours = best_time(lambda draw=draw: as_png(drawn(draw)))
         yield name, f"{duration(ours)}, {versus(baseline, ours)}"
     with tempfile.TemporaryDirectory() as folder:
         ours = best_time(lambda: pds.write_report(fit, folder, overwrite=True))

@@ -108,7 +108,7 @@ def staged_folder(
         targets = [folder / path.name for path in sorted(new.iterdir())]
         check_free(targets, overwrite, inputs)
         leaving = {path: old / path.name for path in targets if os.path.lexists(path)}
-        remarks = []
+        remarks: list[str] = []
         if job is not None:
             record = folder / f".pydistatis-{job}.json"
             check_free([record], True, inputs)

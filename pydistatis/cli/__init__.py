@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import pydistatis
-from pydistatis._errors import DistatisError
+from pydistatis._errors import DistatisError, on_command_line
 from pydistatis.cli import _demo, _fit, _r, _sample
 
 app = typer.Typer(
@@ -51,6 +51,7 @@ def main(arguments: list[str] | None = None) -> int:
     # A label that the terminal cannot show must not end the run.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    spelling = on_command_line.set(True)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -73,4 +74,6 @@ def main(arguments: list[str] | None = None) -> int:
         _say("Error", "There is not enough memory for this job.")
     except OSError as error:
         _say("Error", f"{error.strerror}: {error.filename}" if error.filename else error)
+    finally:
+        on_command_line.reset(spelling)
     return 2

@@ -18,8 +18,7 @@ def demo(
 ) -> None:
     """Analyse the published faces and beers, and draw two samples by inverse transform."""
     from pydistatis import datasets, plots, sampling
-    from pydistatis.plots.style import figure_size
-    from pydistatis.report._figures import as_png, drawn
+    from pydistatis.report.figures import as_png, drawn
 
     if out is None:
         out, number = Path("pydistatis-demo"), 1
@@ -32,7 +31,7 @@ def demo(
         fit = pydistatis.distatis(tables)
         print(f"The {name}\n{fit}\n")
         for plot in (plots.compromise_map, plots.table_map, plots.partial_scores):
-            figures[f"{name}_{plot.__name__}"] = drawn(partial(plot, fit), figure_size(0))
+            figures[f"{name}_{plot.__name__}"] = drawn(partial(plot, fit))
     with staged_folder(out, overwrite) as staging:
         for name, figure in figures.items():
             (staging / f"{name}.png").write_bytes(as_png(figure))

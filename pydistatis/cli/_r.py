@@ -13,30 +13,10 @@ def status() -> None:
 
     The exit status is 1 if R cannot be used.
     """
-    from pydistatis.rbridge import _discovery
+    from pydistatis.rbridge import setup
 
-    r, problem = _discovery.find_r()
-    interface = _discovery.rpy2_version("rpy2-rinterface")
-    rpy2 = (_discovery.rpy2_version() or "not found") + (
-        f" (rpy2-rinterface {interface})" if interface else ""
-    )
-    print(f"R:          {f'{r.version} at {r.home} ({r.origin})' if r else 'not found'}")
-    print(f"rpy2:       {rpy2}")
-    print(f"DistatisR:  {(r and r.distatisr) or 'not found'}\n")
-    if r is None or problem is not None:
-        print(problem)
+    if not setup.print_status():
         raise typer.Exit(1)
-
-    from pydistatis.rbridge import RUnavailableError, Session
-
-    try:
-        Session(r.home).close()
-    except RUnavailableError as error:
-        print(error)
-        raise typer.Exit(1) from None
-    print("R works.")
-    if not r.distatisr:
-        print(_discovery.missing_distatisr(r))
 
 
 @app.command()
@@ -50,8 +30,8 @@ def install(
 
     It needs no root. R goes in your data folder, or in the one that PYDISTATIS_R_DIR names.
     """
-    from pydistatis.rbridge import _install
+    from pydistatis.rbridge import setup
 
-    _install.install(base_only, cran, lambda step: print(step, flush=True))
+    setup.install(base_only, cran, lambda step: print(step, flush=True))
     print()
     status()

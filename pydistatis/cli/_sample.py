@@ -2,15 +2,17 @@
 
 import math
 import sys
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
 from pydistatis._errors import InputError
 from pydistatis._options import one_of
-from pydistatis._output import check_free, staged_file
+from pydistatis._output import check_free, staged_files
+
+if TYPE_CHECKING:
+    import numpy as np
 
 _FAMILIES = ("logistic", "cauchy", "exponential", "weibull", "gumbel", "laplace", "pareto")
 _SHAPED = ("weibull", "pareto")
@@ -71,21 +73,21 @@ def sample(
         _write_lines(draws, sys.stdout)
         return
 
-    with ExitStack() as files:
+    with staged_files(paths, overwrite) as staged:
         if output:
-            _save(draws, files.enter_context(staged_file(output, overwrite)), header=family)
+            _save(draws, staged[0], header=family)
         if plot:
             figure = sampling.comparison_figure(draws, law, rng)
-            figure.savefig(files.enter_context(staged_file(plot, overwrite)), dpi=150)
+            figure.savefig(staged[-1], dpi=150)
     print(f"Wrote {' and '.join(map(str, paths))}")
 
 
-def _write_lines(draws: Any, stream: TextIO) -> None:
+def _write_lines(draws: "np.ndarray", stream: TextIO) -> None:
     for start in range(0, len(draws), _LINES_AT_ONCE):
         stream.write("\n".join(map(repr, draws[start : start + _LINES_AT_ONCE].tolist())) + "\n")
 
 
-def _save(draws: Any, path: Path, header: str) -> None:
+def _save(draws: "np.ndarray", path: Path, header: str) -> None:
     import numpy as np
 
     if path.suffix.lower() == ".npy":

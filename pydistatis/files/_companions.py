@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError, listing
+from pydistatis._errors import InputError, listing, on_command_line
 from pydistatis.files import _rows, _text
 from pydistatis.files._containers import Part, open_array, open_parts
 from pydistatis.files._grid import Grid, has_fractions, spell
@@ -83,9 +83,10 @@ def read_groups(
             others = [table.column(str(column), "column")]
         chosen = others if len(others) == 1 else table.with_role("group")
         if len(chosen) != 1:
+            how = f"{Path(path).name}:COLUMN" if on_command_line.get() else "column="
             raise InputError(
                 f"{where} describes the tables in several ways: "
-                f"{listing((table.names[k] for k in others), 20)}. Choose with column=."
+                f"{listing((table.names[k] for k in others), 20)}. Choose with {how}."
             )
         positions, labels = _rows.distinct(table.body, chosen[0], "group")
         return pd.Series(

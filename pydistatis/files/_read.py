@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError, listing
+from pydistatis._errors import InputError, listing, option
 from pydistatis._options import one_of
 from pydistatis.files._companions import name_list, read_labels
 from pydistatis.files._many_files import existing, list_files, read_files
@@ -104,7 +104,7 @@ def read(
     options = {name: value for name, value in given.items() if value is not None}
     for name in options.keys() - set(_OPTIONS[kind]):
         takers = [own for own in KINDS if name in _OPTIONS[own]]
-        raise InputError(f"{name}= does not apply to {kind}, only to {listing(takers)}.")
+        raise InputError(f"{option(name)} does not apply to {kind}, only to {listing(takers)}.")
     if isinstance(table_axis, str) and table_axis.removeprefix("-").isdecimal():
         table_axis = int(table_axis)
     request = Request(

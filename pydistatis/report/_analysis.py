@@ -1,125 +1,70 @@
-"""The inference that a report rests on, and the reason for any part that is left out."""
+"""What all sections start from: the fit, the options, and the steps that have been run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import pandas as pd
 
 from pydistatis._errors import InputError
-from pydistatis._options import BOOTSTRAPS, one_of, whole_number
-from pydistatis.fit import DistatisResult, check_fit, count_words, project_words
-from pydistatis.inference import (
-    BootstrapResult,
-    ConsensusResult,
-    PairwiseResult,
-    bootstrap,
-    consensus_test,
-    pairwise_test,
-)
+from pydistatis._options import BOOTSTRAPS, FIGURE_FORMATS, one_of, whole_number
+from pydistatis.fit import DistatisResult, check_fit
 from pydistatis.tables.labels import group_codes
 
 Result = TypeVar("Result")
 
-# Past these numbers of cells a step would take minutes, so it runs only when it is asked for.
-_MOST_CELLS = {"bootstrap": 10**8, "consensus": 10**7, "pairwise": 10**8}
-# Past this many items, Holm's correction needs very many resamples and has little power.
-_MOST_HOLM_ITEMS = 30
-
 
 @dataclass
+class Options:
+    """The options of `write_report`, which the command line shares."""
+
+    n_resamples: int | None = None
+    n_permutations: int | None = None
+    method: str = "total"
+    seed: int = 0
+    workbook: bool = False
+    figure_format: str = "png"
+    overwrite: bool = False
+    groups: Any = None
+    clusters: Any = None
+    vocabulary: pd.DataFrame | None = None
+
+    def __post_init__(self) -> None:
+        # Checked here, so that a wrong option is an error and not a skipped step.
+        self.method = one_of("method", self.method, BOOTSTRAPS)
+        self.figure_format = one_of("figure_format", self.figure_format, FIGURE_FORMATS)
+        self.seed = whole_number("seed", self.seed, 0)
+        whole_number("n_resamples", self.n_resamples or 0, 0)
+        whole_number("n_permutations", self.n_permutations or 0, 0)
+
+
 class Analysis:
     """A fit and its inference. `skipped` gives the reason for each step that has no result."""
 
-    fit: DistatisResult
-    groups: pd.Series | None
-    words: pd.DataFrame | None
-    seed: int
-    n_clusters: int | None
-    boot: BootstrapResult | None = None
-    consensus: ConsensusResult | None = None
-    pairwise: PairwiseResult | None = None
-    skipped: dict[str, str] = field(default_factory=dict)
+    def __init__(self, fit: DistatisResult, options: Options) -> None:
+        check_fit(fit)
+        self.fit, self.options, self.groups, self.n_clusters = fit, options, fit.groups, None
+        self.results: dict[str, Any] = {}
+        self.skipped: dict[str, str] = {}
+        if options.groups is not None:
+            codes, labels = group_codes(options.groups, fit.tables.names)
+            self.groups = pd.Series(labels[codes], fit.tables.names)
+        if options.clusters is not None:
+            self.n_clusters = len(group_codes(options.clusters, fit.tables.names, "clusters")[1])
 
-    @property
-    def has_table_map(self) -> bool:
-        """Whether the tables can be mapped without a very large tables x tables matrix."""
-        tables = self.fit.tables
-        return tables.n_tables > 1 and (tables.missing is None or tables.n_tables <= 2000)
-
-
-def analyse(
-    fit: DistatisResult,
-    n_resamples: int | None = None,
-    n_permutations: int | None = None,
-    method: str = "total",
-    seed: int = 0,
-    groups: Any = None,
-    clusters: Any = None,
-    vocabulary: Any = None,
-) -> Analysis:
-    """Run the bootstrap and both tests; see `write_report` for the options."""
-    check_fit(fit)
-    # Checked here, so that a wrong option is an error and not a skipped step.
-    method, seed = (
-        one_of("method", method, BOOTSTRAPS),
-        whole_number("seed", seed, 0),
-    )
-    for name, count in (("n_resamples", n_resamples), ("n_permutations", n_permutations)):
-        whole_number(name, count or 0, 0)
-    names = fit.tables.names
-    n_clusters = None if clusters is None else len(group_codes(clusters, names, "clusters")[1])
-    if groups is not None:
-        codes, labels = group_codes(groups, names)
-        groups = pd.Series(labels[codes], names)
-    analysis = Analysis(
-        fit, fit.groups if groups is None else groups, _words(fit, vocabulary), seed, n_clusters
-    )
-
-    def attempt(step: str, count: int | None, run: Callable[[], Result]) -> Result | None:
+    def attempt(
+        self, step: str, run: Callable[..., Result], count: int | None, most_cells: int
+    ) -> Result | None:
+        """Call ``run(clusters=)`` once. Past `most_cells` it is slow, and needs its `count`."""
         if count == 0:
-            analysis.skipped[step] = "It was turned off."
-        elif count is None and len(names) * fit.tables.n_items**2 > _MOST_CELLS[step]:
-            analysis.skipped[step] = (
+            self.skipped[step] = "It was turned off."
+        elif count is None and self.fit.tables.n_tables * self.fit.tables.n_items**2 > most_cells:
+            self.skipped[step] = (
                 "It is slow on a study this large; give a number of resamples to run it."
             )
-        else:
+        elif step not in self.results | self.skipped:
             try:
-                return run()
+                self.results[step] = run(clusters=self.options.clusters)
             except InputError as refusal:
-                analysis.skipped[step] = str(refusal)
-        return None
-
-    def resample() -> BootstrapResult:
-        rng: Any = seed
-        if method != "total":
-            from pydistatis.sampling import RRandom
-
-            rng = RRandom(seed)
-        boot = bootstrap(fit, n_resamples or 1000, method, rng, clusters=clusters)
-        boot.ellipses() if fit.n_components > 1 else boot.intervals()
-        return boot
-
-    adjust = "holm" if fit.tables.n_items <= _MOST_HOLM_ITEMS else "fdr"
-    analysis.boot = attempt("bootstrap", n_resamples, resample)
-    analysis.consensus = attempt(
-        "consensus",
-        n_permutations,
-        lambda: consensus_test(fit, n_permutations or 999, seed, clusters=clusters),
-    )
-    analysis.pairwise = attempt(
-        "pairwise",
-        n_permutations,
-        lambda: pairwise_test(fit, n_permutations, seed, adjust=adjust, clusters=clusters),
-    )
-    return analysis
-
-
-def _words(fit: DistatisResult, vocabulary: Any) -> pd.DataFrame | None:
-    if vocabulary is None:
-        return None
-    frame = pd.DataFrame(vocabulary)
-    counts = frame if all(map(pd.api.types.is_numeric_dtype, frame.dtypes)) else count_words(frame)
-    if project_words(fit, counts).empty:
-        raise InputError("The vocabulary has no words.")
-    return counts
+                self.skipped[step] = str(refusal)
+        return self.results.get(step)

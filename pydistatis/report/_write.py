@@ -1,14 +1,23 @@
-"""Writing a report's folder, whole or not at all."""
+"""Joining the sections into a folder, a page and JSON."""
 
+import base64
+import json
 import os
+import platform
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pydistatis._options import FIGURE_FORMATS, one_of
+import numpy as np
+import pandas as pd
+
+import pydistatis
 from pydistatis._output import check_free, staged_folder
 from pydistatis.fit import DistatisResult
-from pydistatis.report._analysis import Analysis, analyse
-from pydistatis.report._results import result_tables, write_csv, write_workbook
+from pydistatis.report._analysis import Analysis, Options
+from pydistatis.report._section import Chart
+from pydistatis.report._spreadsheets import write_csv, write_workbook
+from pydistatis.report.sections import SECTIONS
 
 
 def write_report(
@@ -62,38 +71,70 @@ def write_report(
     ...     pds.write_report(pds.distatis(pds.datasets.load_beers()), folder).name
     'report.html'
     """
-    figure_format = one_of("figure_format", figure_format, FIGURE_FORMATS)
+    options = Options(**{name: x for name, x in locals().items() if name not in ("fit", "folder")})
     check_free([Path(folder, "report.html")], overwrite)
-    analysis = analyse(fit, n_resamples, n_permutations, method, seed, groups, clusters, vocabulary)
-    write_analysis(analysis, Path(folder), workbook, figure_format, overwrite)
+    Findings(fit, options).write(Path(folder))
     return Path(folder, "report.html")
 
 
-def write_analysis(
-    analysis: Analysis,
-    folder: Path,
-    workbook: bool,
-    figure_format: str,
-    overwrite: bool,
-    command: str | None = None,
-) -> list[str]:
-    """Write the folder, and return the names of its files."""
-    from pydistatis.report._figures import as_png, figures
-    from pydistatis.report._page import render
+class Findings:
+    """Every section of a fit's report."""
 
-    with staged_folder(folder, overwrite) as staging:
-        tables = result_tables(analysis)
-        for name, table in tables.items():
-            write_csv(table, staging / f"{name}.csv")
-        if workbook:
-            write_workbook(tables, staging / "results.xlsx")
-        images = {}
-        for name, figure in figures(analysis).items():
-            images[name] = as_png(figure)
-            if figure_format == "png":
-                (staging / f"{name}.png").write_bytes(images[name])
-            else:
-                figure.savefig(staging / f"{name}.{figure_format}")
-        files = sorted(path.name for path in staging.iterdir())
-        (staging / "report.html").write_text(render(analysis, images, files, command), "utf-8")
-    return [*files, "report.html"]
+    def __init__(self, fit: DistatisResult, options: Options) -> None:
+        self.analysis = Analysis(fit, options)
+        self.sections = [build(self.analysis) for build in SECTIONS]
+
+    def as_json(self, **extra: object) -> str:
+        """Return the main results as JSON, with null for what is missing."""
+        facts = {name: fact for section in self.sections for name, fact in section.facts.items()}
+        facts |= {"seed": self.analysis.options.seed, "skipped": self.analysis.skipped}
+        return json.dumps(facts | extra, indent=2, allow_nan=False, default=_plain)
+
+    def write(self, folder: Path, command: str | None = None) -> list[str]:
+        """Write the folder, and return the names of its files."""
+        from pydistatis.report.figures import as_png, drawn
+
+        options, images = self.analysis.options, {}
+        tables = {name: make() for own in self.sections for name, make in own.tables.items()}
+        charts = [x for section in self.sections for x in section.blocks if isinstance(x, Chart)]
+        with staged_folder(folder, options.overwrite) as staging:
+            for name, table in tables.items():
+                write_csv(table, staging / f"{name}.csv")
+            if options.workbook:
+                write_workbook(tables, staging / "results.xlsx")
+            for chart in charts:
+                figure = drawn(chart.draw, chart.n_labels, chart.height)
+                png, path = as_png(figure), staging / f"{chart.name}.{options.figure_format}"
+                images[chart.name] = base64.b64encode(png).decode()
+                if options.figure_format == "png":
+                    path.write_bytes(png)
+                else:
+                    figure.savefig(path)
+            files = sorted(path.name for path in staging.iterdir())
+            (staging / "report.html").write_text(self._page(images, files, command), "utf-8")
+        return [*files, "report.html"]
+
+    def _page(self, images: dict[str, str], files: list[str], command: str | None) -> str:
+        """Return the page, with its images inside it and all text escaped."""
+        import jinja2
+
+        versions = [f"pydistatis {pydistatis.__version__}", f"Python {platform.python_version()}"]
+        versions += [f"{x} {version(x)}" for x in ("NumPy", "SciPy", "pandas", "Matplotlib")]
+        settings = [row for section in self.sections for row in section.settings.items()]
+        settings += [("Seed", str(self.analysis.options.seed))]
+        settings += [("Files of this run", ", ".join(files)), ("Versions", ", ".join(versions))]
+        source = Path(__file__).with_name("report.html.jinja").read_text("utf-8")
+        return jinja2.Template(source, autoescape=True, trim_blocks=True).render(
+            study=self.analysis.fit.tables.describe(),
+            sections=self.sections,
+            images=images,
+            command=command,
+            settings=settings,
+        )
+
+
+def _plain(table: pd.Series | pd.DataFrame) -> dict[str, object]:
+    cells = table.astype(object).where(np.isfinite(table), None).to_numpy().tolist()
+    if isinstance(table, pd.DataFrame):
+        cells = [dict(zip(map(str, table.columns), row, strict=True)) for row in cells]
+    return dict(zip(map(str, table.index), cells, strict=True))

@@ -8,7 +8,7 @@ from python_calamine import load_workbook
 
 import pydistatis as pds
 from benchmarks.studies import euclidean_cube, without_items
-from pydistatis.report import _page
+from pydistatis.report import Findings
 
 ITEMS = ["<script>x</script>", "=1+1", "{=2+2}", "@cmd", 'é,"q";=3', "007", "-5"]
 FIT = pds.distatis(
@@ -65,7 +65,7 @@ def test_nothing_is_overwritten_unasked(tmp_path):
 
 
 def test_a_failure_leaves_nothing_behind(tmp_path, monkeypatch):
-    monkeypatch.setattr(_page, "render", lambda *_: 1 / 0)
+    monkeypatch.setattr(Findings, "_page", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         pds.write_report(pds.distatis([1, 2, 2]), tmp_path / "a" / "b")
     assert list(tmp_path.iterdir()) == []

@@ -1,0 +1,55 @@
+"""Result tables as CSV files and as a workbook."""
+
+import csv
+import re
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pydistatis._errors import InputError
+
+_SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_382
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write a table so that a spreadsheet reads its accents, and runs none of its labels."""
+    characters: set[str] = set()
+
+    @lru_cache(maxsize=None, typed=True)
+    def inert(label: object) -> str:
+        text = str(label)
+        characters.update(text)
+        return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+    table = table.rename(index=inert, columns=inert).rename_axis(index=inert)
+    # A spreadsheet may be set to split on these too, and pandas would not quote them.
+    quoting = csv.QUOTE_NONNUMERIC if characters & set(";\t\r") else csv.QUOTE_MINIMAL
+    table.to_csv(path, encoding="utf-8-sig", lineterminator="\n", quoting=quoting)
+
+
+def write_workbook(tables: dict[str, pd.DataFrame], path: Path) -> None:
+    """Write one sheet for each table, with every label as text."""
+    from xlsxwriter import Workbook
+
+    with Workbook(path) as book:
+        bold = book.add_format({"bold": True})
+        for name, table in tables.items():
+            if len(table) > _SHEET_ROWS or table.shape[1] > _SHEET_COLUMNS:
+                raise InputError(
+                    f"The table {name!r} is too large for a workbook; use its CSV file."
+                )
+            sheet, depth = book.add_worksheet(name), table.index.nlevels
+            for column, label in enumerate([*table.index.names, *table.columns]):
+                sheet.write_string(0, column, str(label), bold)
+            for level in range(depth):
+                for row, label in enumerate(table.index.get_level_values(level), 1):
+                    sheet.write_string(row, level, str(label))
+            for (row, column), value in np.ndenumerate(table.to_numpy(dtype=float)):
+                if np.isfinite(value):
+                    sheet.write_number(row + 1, column + depth, value)
+            sheet.freeze_panes(1, depth)
+            sheet.set_column(0, depth - 1, 20)
