@@ -39,11 +39,13 @@ def plain_numpy(distances):
     return weights, rv, values, vectors * np.sqrt(values), tables @ (vectors / np.sqrt(values))
 
 
-def compare(label, cube, r_target=None, numpy_target=None):
+def compare(label, cube, r_target=None, numpy_target=None, square=False):
     plain = np.ascontiguousarray(cube if cube.shape[1] == cube.shape[2] else cube.T, dtype=float)
-    np.testing.assert_allclose(fit_and_read(cube)[2], plain_numpy(plain)[2], rtol=1e-9)
-    ours = best_time(lambda: fit_and_read(cube))
-    memory = extra_memory(lambda: fit_and_read(cube)) / cube.nbytes
+    np.testing.assert_allclose(
+        fit_and_read(cube, square=square)[2], plain_numpy(plain)[2], rtol=1e-9
+    )
+    ours = best_time(lambda: fit_and_read(cube, square=square))
+    memory = extra_memory(lambda: fit_and_read(cube, square=square)) / cube.nbytes
     row(
         label,
         duration(ours),
@@ -57,7 +59,7 @@ def main():
     columns = ("items x tables", "time", "DistatisR", "plain NumPy", "extra memory / input")
     heading("The fit: squared distances between random points in 5 dimensions", *columns)
     for n, count, *targets in SIZES:
-        compare(f"{n} x {count}", euclidean_cube(n, count), *targets)
+        compare(f"{n} x {count}", euclidean_cube(n, count), *targets, square=None)
     sorts = random_sorts(200, 500)
     ours = best_time(lambda: fit_and_read(pds.Tables.from_sorting(sorts)))
     in_r = r_time("library(DistatisR)", "distatis(DistanceFromSort(x))", x=sorts)

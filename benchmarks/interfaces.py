@@ -25,7 +25,7 @@ def study(n, count):
 def library(n, count):
     sorts, flat, counts = study(n, count)
     cube = np.sqrt(euclidean_cube(n, count, 7, shared=1))
-    fit, groups, tables = pds.distatis(cube), np.arange(count) % 3, pds.Tables
+    fit, groups, tables = pds.distatis(cube, square=False), np.arange(count) % 3, pds.Tables
     texts = sorts.map(lambda group: f"word{group} and note{group % 3}")
     fitted = "fit <- distatis(x)"
     words = 'texts <- as.data.frame(matrix(paste0("word", x, " and note", x %% 3), nrow(x)))'
@@ -58,14 +58,14 @@ def library(n, count):
         ),
         **{
             f'normalization="{name}"': (
-                partial(pds.distatis, cube, 3, name),
+                partial(pds.distatis, cube, 3, name, square=False),
                 f'distatis(x, "{name.upper()}")',
                 cube.T,
             )
             for name in ("sumpca", "nuclear", "none")
         },
         'similarity="scalar"': (
-            partial(pds.distatis, cube, similarity="scalar"),
+            partial(pds.distatis, cube, similarity="scalar", square=False),
             "distatis(x, RV = FALSE)",
             cube.T,
         ),
@@ -88,7 +88,11 @@ def library(n, count):
             "projectVoc(x, x[, 1:3])",
             counts,
         ),
-        "classical_scaling": (partial(pds.classical_scaling, cube[0]), "mmds(x)", cube[0]),
+        "classical_scaling": (
+            partial(pds.classical_scaling, cube[0], square=False),
+            "mmds(x)",
+            cube[0],
+        ),
         "chi2_distances": (partial(pds.chi2_distances, counts), "Chi2Dist(x)", counts),
         "rv_coefficient": (partial(pds.rv_coefficient, cube[0], cube[0]), "rv(x, x)", cube[0]),
     }

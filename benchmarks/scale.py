@@ -27,7 +27,7 @@ def many_tables():
     )
     for count, target in [(1446, None), (14_463, 20)]:
         cube = np.sqrt(euclidean_cube(53, count, shared=1))
-        ours = best_time(lambda cube=cube: pds.distatis(cube))
+        ours = best_time(lambda cube=cube: pds.distatis(cube, square=False))
         theirs = r_time(
             "library(phylter)",
             "DistatisFast(matrices)",
@@ -36,7 +36,7 @@ def many_tables():
                 matrices <- sapply(dimnames(x)[[3]], function(k) x[, , k], simplify = FALSE)""",
             x=cube.T,
         )
-        memory = extra_memory(lambda cube=cube: pds.distatis(cube)) / cube.nbytes
+        memory = extra_memory(lambda cube=cube: pds.distatis(cube, square=False)) / cube.nbytes
         row(f"53 x {count:,}", duration(ours), versus(theirs, ours, target), f"{memory:.0%}")
 
 

@@ -1,29 +1,37 @@
 """Checks of the options that many functions share."""
 
 from collections.abc import Sequence
-from numbers import Integral
-from typing import Any
+from numbers import Real
+from typing import Literal, TypeAlias, TypeVar, get_args
 
 from pydistatis._errors import InputError, listing
 
-NORMALIZATIONS = ("mfa", "sumpca", "nuclear", "none")
-SIMILARITIES = ("rv", "scalar")
-BOOTSTRAPS = ("total", "compromise", "partial")
-FIGURE_FORMATS = ("png", "pdf", "svg")
+Normalization: TypeAlias = Literal["mfa", "sumpca", "nuclear", "none"]
+SimilarityName: TypeAlias = Literal["rv", "scalar"]
+BootstrapMethod: TypeAlias = Literal["total", "compromise", "partial"]
+FigureFormat: TypeAlias = Literal["png", "pdf", "svg"]
+
+NORMALIZATIONS: tuple[Normalization, ...] = get_args(Normalization)
+SIMILARITIES: tuple[SimilarityName, ...] = get_args(SimilarityName)
+BOOTSTRAPS: tuple[BootstrapMethod, ...] = get_args(BootstrapMethod)
+FIGURE_FORMATS: tuple[FigureFormat, ...] = get_args(FigureFormat)
+
+Word = TypeVar("Word", bound=str)
 
 
-def one_of(name: str, value: object, allowed: Sequence[str]) -> str:
+def one_of(name: str, value: object, allowed: Sequence[Word]) -> Word:
     """Return the allowed word that `value` spells, in any letter case."""
     if isinstance(value, str) and value.lower() in allowed:
-        return value.lower()
+        return allowed[allowed.index(value.lower())]
     raise InputError(f"{name} must be one of {listing(allowed)}; got {value!r}.")
 
 
-def whole_number(name: str, value: Any, least: int = 1) -> int:
-    """Return `value` as an int, if it is an integer of at least `least`."""
-    if isinstance(value, bool) or not isinstance(value, (int, Integral)) or int(value) < least:
+def whole_number(name: str, value: object, least: int = 1) -> int:
+    """Return `value` as an int, if it is a whole number (1e3 is one) of at least `least`."""
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not is_number or value % 1 or value < least:  # type: ignore[operator]
         raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}.")
-    return int(value)
+    return int(value)  # type: ignore[call-overload]
 
 
 def require_memory(n_bytes: float, what: str) -> None:

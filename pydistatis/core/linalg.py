@@ -61,6 +61,12 @@ def square_sums(cells: Array) -> Array:
     return sums
 
 
+def packed(tables: Array) -> Array:
+    """Return symmetric matrices as vectors of half the length, with the same inner products."""
+    rows, columns = np.triu_indices(tables.shape[-1])
+    return tables[..., rows, columns] * np.where(rows == columns, 1, 2**0.5)
+
+
 def ratio(numerator: Any, denominator: Array) -> Array:
     """Divide, with zero where the denominator is zero."""
     quotient: Array = numerator / np.where(denominator == 0, np.inf, denominator)

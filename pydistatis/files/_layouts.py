@@ -19,7 +19,7 @@ from pydistatis.files._squares import layout_note, read_squares
 from pydistatis.files._study import OtherContentError, Request, Study, counted
 from pydistatis.files._table import Table, find_table, frame_table
 from pydistatis.files._triangles import completed, is_triangle, with_diagonals
-from pydistatis.tables._matrices import gather
+from pydistatis.tables import gather
 
 
 def interpret(content: Any, where: str, request: Request) -> Study:

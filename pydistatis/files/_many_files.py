@@ -18,7 +18,7 @@ import pandas as pd
 from pydistatis._errors import InputError, listing
 from pydistatis._progress import progress
 from pydistatis.core.linalg import Array
-from pydistatis.core.sources import SequenceSource
+from pydistatis.core.storage.sources import SequenceSource
 from pydistatis.files._containers import SUFFIXES, open_array
 from pydistatis.files._names import is_side_material
 from pydistatis.files._one_file import read_file

@@ -1,26 +1,33 @@
 """The `distatis` function."""
 
 from contextlib import nullcontext
-from typing import Any
 
 import pandas as pd
 
-from pydistatis._errors import listing, warn
-from pydistatis._options import NORMALIZATIONS, SIMILARITIES, one_of, whole_number
+from pydistatis._errors import InputError, listing, warn
+from pydistatis._options import (
+    NORMALIZATIONS,
+    SIMILARITIES,
+    Normalization,
+    SimilarityName,
+    one_of,
+    whole_number,
+)
 from pydistatis._threads import serial_blas
-from pydistatis.core.solve import solve
+from pydistatis.core.distatis import distatis as solve
 from pydistatis.fit._result import DistatisResult
-from pydistatis.tables import Tables
-from pydistatis.tables.labels import group_codes
+from pydistatis.tables import Data, Tables
+from pydistatis.tables.labels import Labelling, group_codes
 
 
 def distatis(
-    tables: Any,
+    tables: Tables | Data,
     n_components: int | None = 3,
-    normalization: str = "mfa",
-    similarity: str = "rv",
-    groups: Any = None,
+    normalization: Normalization = "mfa",
+    similarity: SimilarityName = "rv",
+    groups: Labelling | None = None,
     *,
+    square: bool | None = None,
     table_axis: int | str | None = None,
 ) -> DistatisResult:
     """Find the one map that best sums up many tables.
@@ -37,8 +44,8 @@ def distatis(
         Weight the tables by their RV coefficients, or by their plain inner products.
     groups : sequence, dict or Series, optional
         Each table's group. Every group gets the same total weight.
-    table_axis : int or str, optional
-        For a bare cube, as in `Tables.from_distances`.
+    square, table_axis : optional
+        For bare distances, as in `Tables.from_distances`.
 
     Returns
     -------
@@ -65,17 +72,24 @@ def distatis(
     normalization = one_of("normalization", normalization, NORMALIZATIONS)
     similarity = one_of("similarity", similarity, SIMILARITIES)
     if not isinstance(tables, Tables):
-        tables = Tables.from_distances(tables, table_axis=table_axis)
-    codes = None
+        tables = Tables.from_distances(tables, square, table_axis=table_axis)
+    elif square is not None or table_axis is not None:
+        raise InputError(
+            "square= and table_axis= say how to take bare distances. These are Tables already: "
+            "pass the option where they are made."
+        )
+    codes = by_table = None
     if groups is not None:
         codes, labels = group_codes(groups, tables.names)
-        groups = pd.Series(labels[codes], index=tables.names, name="group")
+        by_table = pd.Series(labels[codes], index=tables.names, name="group")
+        # `read_groups` notes its file there, so that no output replaces it.
+        by_table.attrs = getattr(groups, "attrs", {})
 
     with serial_blas() if tables.n_tables * tables.n_items**2 > 2**15 else nullcontext():
-        solution = solve(tables._similarity(normalization, similarity), n_components, codes)
+        solution = solve(tables.storage, normalization, similarity, codes, n_components)
 
     if not solution.weights.all():
-        if (flat := solution.similarity.sizes == 0).any():
+        if (flat := solution.tables.survey.sizes == 0).any():
             cause = "puts all items in one group" if tables.kind == "sorting" else "is constant"
             warn(f"Weight 0 for each table that {cause}: {listing(tables.names[flat])}.")
         if solution.opposed.any():
@@ -86,4 +100,4 @@ def distatis(
                 "Weight 0 for each table that is opposed to the consensus: "
                 f"{listing(tables.names[solution.opposed])}. The rest were refitted.{hint}"
             )
-    return DistatisResult(tables, normalization, similarity, groups, solution)
+    return DistatisResult(tables, normalization, similarity, by_table, solution)

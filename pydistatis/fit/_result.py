@@ -6,17 +6,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError
-from pydistatis._options import require_memory, whole_number
-from pydistatis.core.diagnostics import chance_rv, disagreement
+from pydistatis._errors import InputError, listing, quote
+from pydistatis._options import Normalization, SimilarityName, require_memory, whole_number
+from pydistatis.core.distatis import Solution
 from pydistatis.core.linalg import Array, descending_eigh, ratio, round_off, squared_distances
-from pydistatis.core.solve import Solution
-from pydistatis.fit import _summary
+from pydistatis.fit._summary import Summary
 from pydistatis.fit.frames import by_axis, by_component, stacked
 from pydistatis.tables import Tables
 
 # Far finer than a pixel, and it saves a large study many passes over its tables.
 MAP_TOLERANCE = 1e-5
+_PANDAS_COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +29,8 @@ class DistatisResult:
     normalization, similarity : str
     groups : pandas.Series or None
         The options of the fit.
+    solution
+        The arrays as the package's own analyses use them. It may change in any release.
 
     Examples
     --------
@@ -39,8 +41,8 @@ class DistatisResult:
     """
 
     tables: Tables
-    normalization: str
-    similarity: str
+    normalization: Normalization
+    similarity: SimilarityName
     groups: pd.Series | None
     solution: Solution
 
@@ -65,10 +67,8 @@ class DistatisResult:
     def rv(self) -> pd.DataFrame:
         """The tables x tables RV coefficients, or inner products under ``similarity="scalar"``."""
         similarity = self.solution.similarity
-        matrix = (
-            similarity.matrix if similarity.unit == 1 else similarity.matrix * similarity.unit**2
-        )
-        return self._square("rv", matrix, self.tables.names)
+        unit, matrix = similarity.unit, similarity.matrix
+        return self._square("rv", matrix if unit == 1 else matrix * unit**2, self.tables.names)
 
     @property
     def table_eigenvalues(self) -> pd.Series:
@@ -129,7 +129,7 @@ class DistatisResult:
         """The mean of each pair's RV coefficient when one table's items are shuffled."""
         count = self.tables.n_tables
         require_memory(8 * count**2, f"The {count:,} x {count:,} matrix of chance levels")
-        return self._square("chance", chance_rv(self.solution.similarity), self.tables.names)
+        return self._square("chance", self.solution.similarity.chance(), self.tables.names)
 
     @property
     def rv_with_compromise(self) -> pd.Series:
@@ -191,6 +191,11 @@ class DistatisResult:
         return by_component(self.solution.scores**2 / self.solution.eigenvalues, self.tables.items)
 
     @property
+    def inertia(self) -> pd.Series:
+        """Each item's squared distance from the origin, on all axes of positive inertia."""
+        return pd.Series(self._inertia, self.tables.items, name="inertia", copy=True)
+
+    @property
     def cos2(self) -> pd.DataFrame:
         """The share of each item's positive inertia that each axis shows."""
         return by_component(
@@ -203,16 +208,17 @@ class DistatisResult:
 
         They are NaN for the items that an incomplete table did not see.
         """
-        return stacked(self._partial_scores, self.tables.names, self.tables.items)
-
-    @property
-    def _partial_scores(self) -> Array:
-        gaps, scores = self.tables._gaps, self.solution.partial_scores
-        return scores if gaps is None else np.where(gaps.seen[:, :, None], scores, np.nan)
+        scores = self.solution.partial_scores
+        if self.tables.missing is not None:
+            scores = np.where(self.tables.storage.seen[:, :, None], scores, np.nan)
+        return stacked(scores, self.tables.names, self.tables.items)
 
     @cached_property
     def _disagreement(self) -> tuple[Array, Array]:
-        return disagreement(self.solution.similarity, self.solution.compromise)
+        (storage, _, _, survey), compromise = self.solution.tables, self.solution.compromise
+        rows = storage.departures(compromise / np.abs(compromise).max())
+        rows *= survey.sizes[:, None] > 0
+        return rows[:, 0], np.where(storage.seen, rows[:, 1:], np.nan)
 
     @cached_property
     def _spectrum(self) -> Array:
@@ -236,7 +242,7 @@ class DistatisResult:
         return pd.Series(values.copy(), index=self.tables.names, name=name, copy=False)
 
     def _square(self, name: str, values: Array, labels: pd.Index) -> pd.DataFrame:
-        if values.size < 2**16:
+        if values.size < 2**16 or not _PANDAS_COPIES_ON_WRITE:
             return pd.DataFrame(values.copy(), index=labels, columns=labels, copy=False)
         # While we hold a frame too, pandas copies a large matrix only if the caller writes to it.
         frame = pd.DataFrame(values, index=labels, columns=labels, copy=False)
@@ -246,11 +252,31 @@ class DistatisResult:
         # Unpickled frames would no longer know which arrays they share.
         return {key: value for key, value in vars(self).items() if not key.startswith("_frame_")}
 
+    def _summary(self) -> Summary:
+        weights = self.weights
+        ends = weights.argmin(), weights.argmax()
+        low, high = (f"{weights.iloc[k]:.3g} ({quote(weights.index[k])})" for k in ends)
+        facts = {
+            "Options": f"{self.normalization} normalisation, {self.similarity} similarity",
+            "Agreement": f"{self.quality:.1%} (the first eigenvalue's share among the tables)",
+            "Weights": f"{low} to {high}",
+        }
+        if self.groups is not None:
+            facts["Options"] += f", {self.groups.nunique()} groups of equal weight"
+        if self.tables.missing is not None:
+            facts["Missing"] = str(self.tables.missing)
+        if not weights.all():
+            facts["No weight"] = listing(weights.index[weights == 0])
+        if (negative := self.negative_share) >= 0.0005:
+            facts["Not Euclidean"] = f"{negative:.1%} of the inertia is negative, and not shown"
+        title = f"DISTATIS of {self.tables.describe()}"
+        return Summary(title, facts, self.eigenvalues, self.explained)
+
     def __repr__(self) -> str:
-        return _summary.as_text(self)
+        return self._summary().as_text()
 
     def _repr_html_(self) -> str:
-        return _summary.as_html(self)
+        return self._summary().as_html()
 
 
 def check_fit(fit: object) -> None:

@@ -1,6 +1,6 @@
 """Companions of DISTATIS for one or two tables."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,8 @@ from pydistatis.core.linalg import (
     squared_distances,
 )
 from pydistatis.fit.frames import by_axis, by_component
-from pydistatis.tables import Tables
-from pydistatis.tables.labels import matching_order
+from pydistatis.tables import Data, Tables
+from pydistatis.tables.labels import Labelling, matching_order
 from pydistatis.tables.numbers import as_numbers
 
 
@@ -43,7 +43,11 @@ class ScalingResult(NamedTuple):
 
 
 def classical_scaling(
-    distances: Any, masses: Any = None, *, n_components: int | None = None, square: bool = False
+    distances: Data,
+    masses: Labelling | None = None,
+    *,
+    n_components: int | None = None,
+    square: bool | None = None,
 ) -> ScalingResult:
     """Map one table of squared distances, with a mass for each item.
 
@@ -54,8 +58,8 @@ def classical_scaling(
         Equal by default, and rescaled to sum to 1. An item of mass 0 does not shape the axes.
     n_components : int, optional
         All axes with a positive eigenvalue by default.
-    square : bool
-        Square the distances first.
+    square : bool, optional
+        Square the distances first, as in `Tables.from_distances`.
 
     Returns
     -------
@@ -94,7 +98,7 @@ def classical_scaling(
     )
 
 
-def chi2_distances(counts: Any) -> tuple[pd.DataFrame, pd.Series]:
+def chi2_distances(counts: Data) -> tuple[pd.DataFrame, pd.Series]:
     """Return the squared chi-square distances between the rows of a table, and their masses.
 
     Passing both to `classical_scaling` gives the table's correspondence analysis.
@@ -128,7 +132,7 @@ def chi2_distances(counts: Any) -> tuple[pd.DataFrame, pd.Series]:
     )
 
 
-def rv_coefficient(a: Any, b: Any) -> float:
+def rv_coefficient(a: Data, b: Data) -> float:
     """Return the cosine between two matrices of one shape: for cross-products, their RV.
 
     Nothing is centred. For raw distances or variables, build `Tables` and read ``fit.rv``.

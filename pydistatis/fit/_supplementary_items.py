@@ -1,17 +1,14 @@
 """Placing items that took no part in a fit."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError, quote
-from pydistatis._threads import slices
-from pydistatis.core.linalg import Array
-from pydistatis.core.stack import Stack
 from pydistatis.fit._result import DistatisResult, check_fit
 from pydistatis.fit.frames import by_component, stacked
-from pydistatis.tables._new_items import new_rows
+from pydistatis.tables import Data, new_rows
 
 
 class ProjectedItems(NamedTuple):
@@ -35,7 +32,7 @@ class ProjectedItems(NamedTuple):
     partial_scores: pd.DataFrame
 
 
-def project_items(fit: DistatisResult, items: Any) -> ProjectedItems:
+def project_items(fit: DistatisResult, items: Data) -> ProjectedItems:
     """Place supplementary items on a fit's map, without changing it.
 
     Parameters
@@ -71,27 +68,10 @@ def project_items(fit: DistatisResult, items: Any) -> ProjectedItems:
             f"Table {quote(tables.names[k])} has {rows[k, i, j]} for the new item "
             f"{quote(labels[i])}; supplementary items need a finite value in every table."
         )
-    products = _cross_products(fit, rows)
-    partial = products @ solution.projection * solution.similarity.coefficients[:, None, None]
+    storage, coefficients = solution.tables.storage, solution.tables.coefficients[:, None, None]
+    scales = storage.scales[:, None, None]
+    partial = storage.centred_rows(rows / scales / scales) @ solution.projection * coefficients
     return ProjectedItems(
         by_component(np.tensordot(solution.weights, partial, 1), labels),
         stacked(partial, tables.names, labels),
     )
-
-
-def _cross_products(fit: DistatisResult, rows: Array) -> Array:
-    """Centre new rows on the active items, as the stored tables are."""
-    storage = fit.tables.storage
-    scales = storage.scales[:, None, None]
-    rows = rows / scales / scales
-    if isinstance(storage, Stack):
-        if not storage.recipe.center:
-            return rows
-        rows = storage.recipe.factor * (rows - storage.offsets()[:, None])
-    else:
-        parts = slices(storage.n_tables, 2**20 // storage.n_items**2)
-        lengths = np.concatenate(
-            [np.einsum("kii->ki", storage.take(part)).copy() for part in parts]
-        )
-        rows = (lengths[:, None] - rows) / 2
-    return rows - rows.mean(axis=2, keepdims=True)

@@ -1,18 +1,19 @@
 """Placing tables that took no part in a fit, and groups of those that did."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError, listing
 from pydistatis._threads import slices
+from pydistatis.core.distatis import cross_products, normalize, similarities
 from pydistatis.core.linalg import Array, ratio
 from pydistatis.fit._result import DistatisResult, check_fit
 from pydistatis.fit.frames import by_component, stacked
-from pydistatis.tables import Tables
-from pydistatis.tables.labels import group_codes, matching_order
+from pydistatis.tables import Data, Tables, tables_like
+from pydistatis.tables.labels import Labelling, group_codes, matching_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +50,11 @@ class ProjectedTables:
     @property
     def table_scores(self) -> pd.DataFrame:
         """The new tables' places on the table map."""
-        rv, similarity = self.rv, self._fit.solution.similarity
-        values, vectors = similarity.spectrum
-        return by_component(rv.to_numpy() @ vectors / np.sqrt(values) / similarity.unit, rv.index)
+        rv, scores = self.rv, self._fit.table_scores.to_numpy()
+        return by_component(rv.to_numpy() @ scores / (scores**2).sum(axis=0), rv.index)
 
 
-def project_tables(fit: DistatisResult, tables: Any) -> ProjectedTables:
+def project_tables(fit: DistatisResult, tables: Tables | Data) -> ProjectedTables:
     """Place supplementary tables on a fit's maps, without changing them.
 
     Parameters
@@ -77,18 +77,19 @@ def project_tables(fit: DistatisResult, tables: Any) -> ProjectedTables:
     """
     check_fit(fit)
     if not isinstance(tables, Tables):
-        tables = getattr(Tables, f"from_{fit.tables.kind}")(tables, **fit.tables.options)
+        tables = tables_like(fit.tables, tables)
     if tables.missing is not None:
         raise InputError(f"Supplementary tables must be complete, but {tables.missing}.")
     order = matching_order(fit.tables.items, tables.items, "The supplementary tables")
-    active, new = fit.solution.similarity, tables._similarity(fit.normalization, fit.similarity)
-    if (unusable := ~new.usable & (new.sizes > 0)).any():
+    normalized = normalize(cross_products(tables.storage), fit.normalization)
+    active, new = fit.solution.similarity, similarities(normalized, fit.similarity)
+    if (unusable := ~normalized.usable & (new.survey.sizes > 0)).any():
         raise InputError(f"Table {listing(tables.names[unusable])} has no positive variance.")
 
     back = np.argsort(order)
-    partial = new.storage.times(fit.solution.projection[back], new.coefficients)[:, order]
+    partial = new.storage.times(fit.solution.projection[back], normalized.coefficients)[:, order]
     compromise = fit.solution.compromise[np.ix_(back, back)] / fit.solution.eigenvalues[0]
-    cosines = ratio(new.storage.inner(compromise[None])[:, 0], new.sizes)
+    cosines = ratio(new.storage.inner(compromise[None])[:, 0], new.survey.sizes)
     inner = np.concatenate(
         [
             active.storage.inner(new.storage.take(part)[:, order[:, None], order]).T
@@ -125,7 +126,7 @@ class GroupScores(NamedTuple):
     partial_scores: pd.DataFrame
 
 
-def by_group(fit: DistatisResult, groups: Any = None) -> GroupScores:
+def by_group(fit: DistatisResult, groups: Labelling | None = None) -> GroupScores:
     """Sum up the weights and partial scores by group of tables.
 
     Parameters
@@ -150,9 +151,10 @@ def by_group(fit: DistatisResult, groups: Any = None) -> GroupScores:
     codes, labels = group_codes(fit.groups if groups is None else groups, fit.tables.names)
     labels = labels.set_names("group")
     members = (codes == np.arange(len(labels))[:, None]) * fit.solution.weights
-    partial = fit._partial_scores
-    totals = members @ ~np.isnan(partial[:, :, 0])
-    means = np.tensordot(members, np.nan_to_num(partial), 1)
+    seen = fit.tables.storage.seen
+    totals = members @ seen
+    partial = fit.solution.partial_scores
+    means = np.tensordot(members, partial if seen.all() else partial * seen[:, :, None], 1)
     means /= np.where(totals > 0, totals, np.nan)[:, :, None]
     return GroupScores(
         pd.Series(members.sum(axis=1), labels, name="weight"),

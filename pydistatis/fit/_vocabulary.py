@@ -12,6 +12,7 @@ from pydistatis._errors import InputError, quote
 from pydistatis.core.linalg import ratio
 from pydistatis.fit._result import DistatisResult, check_fit
 from pydistatis.fit.frames import by_component
+from pydistatis.tables import Data
 from pydistatis.tables.labels import as_labels, matching_order
 from pydistatis.tables.numbers import as_numbers
 
@@ -20,7 +21,7 @@ _WORD = re.compile(r"(?:[\w\u0300-\u036f\u0900-\u0dff]|(?<=\w)'(?=\w)|(?<=\d)[.,
 
 
 def count_words(
-    texts: Any,
+    texts: Data,
     *,
     separator: str | None = None,
     stop_words: Iterable[str] = (),
@@ -73,7 +74,7 @@ def count_words(
     return pd.DataFrame(counts, index, pd.Index(list(column), name="word"))
 
 
-def project_words(fit: DistatisResult, counts: Any, *, stretch: bool = False) -> pd.DataFrame:
+def project_words(fit: DistatisResult, counts: Data, *, stretch: bool = False) -> pd.DataFrame:
     """Place each word at the mean of the items that it describes.
 
     Parameters

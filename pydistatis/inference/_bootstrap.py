@@ -11,9 +11,8 @@ from pydistatis._progress import progress
 from pydistatis._random import RStream, generator
 from pydistatis._threads import serial_blas, slices, thread_count, threaded_sum
 from pydistatis.core.linalg import Array, descending_eigh
-from pydistatis.core.solve import balance_groups
+from pydistatis.core.refit import Refit
 from pydistatis.fit import DistatisResult, check_fit
-from pydistatis.inference._refit import CompleteRefit, IncompleteRefit
 from pydistatis.inference._regions import BootstrapResult
 from pydistatis.inference._resampling import independent_units
 
@@ -64,7 +63,7 @@ def bootstrap(
     require_memory(8 * n_resamples * n * axes, f"Keeping {n_resamples:,} replicates")
     kept = solution.weights > 0
     units = independent_units(fit, clusters, kept)
-    groups = None if fit.groups is None else fit.groups.factorize()[0]
+    groups = solution.groups
     strata = _strata(units, None if groups is None else groups[kept])
     draw = _drawer(rng, strata)
     if fit.tables.missing is not None and method != "total":
@@ -72,21 +71,23 @@ def bootstrap(
             f'The "{method}" bootstrap needs every table\'s partial score for every item. '
             'With missing data, use method="total".'
         )
-    refit = (CompleteRefit if fit.tables.missing is None else IncompleteRefit)(fit, method)
+    # The total bootstrap has no R result to match, and Monte Carlo error dwarfs its tolerance.
+    refit = Refit(solution, {"total": 1e-6, "compromise": 1e-11, "partial": None}[method])
+    takes_passes = refit.weights_take_passes or (
+        method == "total" and refit.compromises_take_passes
+    )
     partial_scores = solution.partial_scores.reshape(count, -1)
     scores = np.empty((n_resamples, n, axes))
 
     def replicate(counts: Array, out: Array) -> None:
         weights = refit.weights(counts)
-        if groups is not None:
-            weights = balance_groups(weights, groups)
         if method == "total":
             _rotate_maps(refit.compromises(weights, counts), solution.scores, out)
         else:
             np.matmul(weights, partial_scores, out=out.reshape(len(out), -1))
 
     # Passes over the tables are threaded already; otherwise the replicates are shared out.
-    cells = count + (n * n if method == "total" or not refit.is_in_memory else 0)
+    cells = count + (n * n if method == "total" or takes_passes else 0)
     # Each batch passes over the tables again, so large inputs get larger batches.
     batch_cells = min(max(2**22, count * n * n // 16), 2**24)
     with serial_blas(), progress("Bootstrap", n_resamples) as advance:
@@ -95,7 +96,7 @@ def bootstrap(
             if clusters is not None or not kept.all():
                 counts, drawn = np.zeros((len(out), count)), counts
                 counts[:, kept] = drawn[:, units]
-            shared = refit.is_in_memory and method != "partial" and counts.size + out.size > 2**14
+            shared = not takes_passes and method != "partial" and counts.size + out.size > 2**14
             threaded_sum(
                 lambda part: replicate(counts[part], out[part]),  # noqa: B023
                 slices(len(out), -(-len(out) // thread_count()) if shared else len(out)),

@@ -145,14 +145,14 @@ def consensus_test(
 
 def _unit_tables(fit: DistatisResult) -> tuple[Array, Array, Array]:
     """Return the tables that hold anything, at size one; their items; and which tables they are."""
-    similarity, gaps = fit.solution.similarity, fit.tables._gaps
+    storage, _, _, survey = fit.solution.tables
     count, n = fit.tables.n_tables, fit.tables.n_items
     require_memory(16 * count * n * n, "The consensus test holds the tables in memory, and")
     tables, seen = np.empty((count, n, n), np.float32), np.ones((count, n), bool)
     for part in slices(count, 2**20 // n**2):
-        some = ratio(similarity.storage.take(part), similarity.sizes[part, None, None])
-        if gaps is not None:
-            seen[part] = [_complete_part(observed) for observed in gaps.observed[part]]
+        some = ratio(storage.take(part), survey.sizes[part, None, None])
+        if fit.tables.missing is not None:
+            seen[part] = [_complete_part(observed) for observed in storage.observed[part]]
             mask = seen[part, :, None] & seen[part, None, :]
             if fit.tables.options.get("center", True):
                 some = center_observed(some, mask)

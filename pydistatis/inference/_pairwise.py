@@ -92,7 +92,7 @@ def pairwise_test(
     check_fit(fit)
     if adjust is not None:
         adjust = one_of("adjust", adjust, ("holm", "fdr"))
-    n, kept = fit.tables.n_items, fit.solution.similarity.usable
+    n, kept = fit.tables.n_items, fit.solution.tables.usable
     if n < 3:
         raise InputError("Two items can be told apart only by a third; the fit has 2.")
     if n_resamples is None:
@@ -132,8 +132,8 @@ def pairwise_test(
 
 def _complete(fit: DistatisResult, kept: Array) -> Callable[[Array], Array]:
     # The fit's weights depend on the items' labels, so every table counts the same here.
-    similarity = fit.solution.similarity
-    coefficients = similarity.coefficients / (similarity.coefficients * similarity.sizes).max()
+    storage, coefficients, _, survey = fit.solution.tables
+    coefficients = coefficients / (coefficients * survey.sizes).max()
     is_centred = fit.tables.options.get("center", True)
 
     def statistics(sums: Array) -> Array:
@@ -142,12 +142,12 @@ def _complete(fit: DistatisResult, kept: Array) -> Callable[[Array], Array]:
         own = np.square(np.einsum("bii->bi", rows)[:, :, None] - rows)
         return squared_distances(rows @ rows) - own - own.mT
 
-    observed = statistics(similarity.storage.weighted_sums((coefficients * kept)[:, None]))[0]
+    observed = statistics(storage.weighted_sums((coefficients * kept)[:, None]))[0]
     # Swaps that change nothing must tie, whatever the round-off.
     threshold = observed - 1e-11 * max(observed.max(), kept.sum() ** 2)
 
     def count(signs: Array) -> Array:
-        sums = similarity.storage.weighted_sums((signs * coefficients).T)
+        sums = storage.weighted_sums((signs * coefficients).T)
         return threaded_sum(
             lambda part: (statistics(sums[part]) >= threshold).sum(axis=0),
             slices(len(sums), 2**16 // threshold.size),

@@ -90,11 +90,11 @@ def partial_scores(
     'Partial scores by group'
     """
     check_fit(fit)
-    names, partial, what = fit.tables.names, fit._partial_scores, "table"
+    names, means, what = fit.tables.names, fit.partial_scores, "table"
     if groups is not None or fit.groups is not None:
         totals, means = by_group(fit, groups)
         names, what = totals.index, "group"
-        partial = means.to_numpy().reshape(len(names), fit.tables.n_items, -1)
+    partial = means.to_numpy().reshape(len(names), fit.tables.n_items, -1)
     if color_by is None:
         color_by = "table" if len(names) <= len(PALETTE) else "item"
     by_table = one_of("color_by", color_by, ("table", "group", "item")) != "item"

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def find_cause(
 
 def constant_tables(fit: DistatisResult) -> str | None:
     """Name the tables that DistatisR cannot normalise, if there are any."""
-    if not (flat := fit.solution.similarity.sizes == 0).any():
+    if not (flat := fit.solution.tables.survey.sizes == 0).any():
         return None
     what = "an assessor who made one group" if fit.tables.kind == "sorting" else "a constant table"
     return (
@@ -127,8 +127,8 @@ class _Evidence:
             yield cause, Tables.from_covariances(cube, center, symmetrize=True, **labels)
             return
         if tables.kind == "sorting":
-            metric = "chi2" if tables.options["metric"] == "binary" else "binary"
-            yield f"R used metric={metric!r}.", Tables.from_sorting(tables.frame, metric)
+            metric: Any = "chi2" if tables.options["metric"] == "binary" else "binary"
+            yield f"R used metric={metric!r}.", Tables.from_sorting(cast(Any, tables.frame), metric)
         for change, other in (("squares", cube**2), ("square roots", np.sqrt(np.abs(cube)))):
             other *= 1 - np.eye(tables.n_items)
             cause = (

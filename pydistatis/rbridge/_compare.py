@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError, listing, quote
+from pydistatis.core.distatis import distatis as solve
 from pydistatis.core.linalg import Array
-from pydistatis.core.solve import solve
 from pydistatis.fit import DistatisResult
 from pydistatis.rbridge import _causes
 from pydistatis.rbridge._axes import facing, tied_axes, turned
@@ -18,7 +18,6 @@ from pydistatis.rbridge._export import require_complete
 from pydistatis.rbridge._report import Report
 from pydistatis.rbridge._stages import STAGES, RResult
 from pydistatis.rvalues import read_r
-from pydistatis.tables.labels import group_codes
 
 Row = tuple[float, float, bool, str]
 # Takes a fit and a method, and returns (items, axes, replicates).
@@ -173,7 +172,7 @@ class _Pairs:
             notes.append(_causes.NEGATIVE_EIGENVALUES)
             self.left_out.add("cos2")
         # An item at the origin has no direction, and R's cos2 for it is noise.
-        if not self.fit._inertia.all():
+        if not self.fit.inertia.all():
             self.left_out.add("cos2")
 
     def get(self, name: str) -> tuple[Array, Array] | None:
@@ -198,6 +197,7 @@ class _Pairs:
 
 
 def _with_axes(fit: DistatisResult, count: int) -> DistatisResult:
-    codes = None if fit.groups is None else group_codes(fit.groups, fit.tables.names)[0]
-    solution = solve(fit.solution.similarity, count, codes)
+    solution = solve(
+        fit.tables.storage, fit.normalization, fit.similarity, fit.solution.groups, count
+    )
     return DistatisResult(fit.tables, fit.normalization, fit.similarity, fit.groups, solution)

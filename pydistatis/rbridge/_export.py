@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError
-from pydistatis._options import require_memory
 from pydistatis.core.linalg import Array, descending_eigh
 from pydistatis.fit import DistatisResult
 from pydistatis.rvalues import Node, RList, to_tree
@@ -42,10 +41,7 @@ def r_array(values: Any, *axes: Any) -> Node:
 
 def cross_products(fit: DistatisResult, normalized: bool = True) -> Array:
     """Return the centred tables, as (tables, items, items)."""
-    tables = fit.tables
-    require_memory(24 * tables.n_tables * tables.n_items**2, "The whole cube of tables")
-    factors = fit.solution.similarity.coefficients if normalized else tables.storage.scales**2
-    return tables.storage.take(slice(None)) * factors[:, None, None]
+    return fit.tables.cross_products(fit.normalization if normalized else "none")
 
 
 def distatisr_options(fit: DistatisResult) -> dict[str, Any]:
@@ -117,7 +113,7 @@ def _between_items(fit: DistatisResult) -> dict[str, Any]:
         "F": r_array(solution.scores, items, factors),
         "ctr": r_array(fit.contributions, items, factors),
         "cos2": r_array(fit.cos2, items, factors),
-        "d2": r_array(fit._inertia, items),
+        "d2": r_array(fit.inertia, items),
         "PartialF": r_array(np.moveaxis(solution.partial_scores, 0, 2), items, factors, names),
         "ProjectionMatrix": r_array(solution.projection, items, factors),
         "Splus": r_array(solution.compromise, items, items),

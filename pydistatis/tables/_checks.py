@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError, quote
+from pydistatis._errors import InputError, option, quote
 from pydistatis._options import require_memory
-from pydistatis.core.inspection import Inspection
 from pydistatis.core.linalg import Array
-from pydistatis.core.sources import Source
+from pydistatis.core.storage.inspection import Inspection
+from pydistatis.core.storage.sources import Source
 
 # The root of a squared distance that should be zero keeps half the digits of its round-off.
 _DIAGONAL_ALLOWED = 1e-7
@@ -64,12 +64,12 @@ def check_cells(
         raise InputError(
             f"{table} does not hold distances: its diagonal is not zero, and item "
             f"{quote(items[i])} is {cells[i, i]:.6g} from itself. Similarities, correlations "
-            'and covariances go in Tables.from_covariances (or kind="covariances").'
+            f"and covariances go in Tables.from_covariances (or {option('kind', 'covariances')})."
         )
     if not symmetrize and (faulty := found.asymmetry > allowed).any():
         table, cells = first(faulty)
         i, j = worst(np.abs(cells - cells.T))
         raise InputError(
             f"{table} is not symmetric: {pair(i, j)} is {cells[i, j]:.15g} but {pair(j, i)} is "
-            f"{cells[j, i]:.15g}. To average the two, pass symmetrize=True."
+            f"{cells[j, i]:.15g}. To average the two, pass {option('symmetrize', True)}."
         )

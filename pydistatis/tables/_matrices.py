@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError, listing, quote
+from pydistatis._errors import InputError, listing, option, quote
 from pydistatis._options import require_memory
 from pydistatis.core.linalg import Array
-from pydistatis.core.sources import ArraySource, SequenceSource, Source
+from pydistatis.core.storage.sources import ArraySource, SequenceSource, Source
 from pydistatis.tables._checks import asymmetry_allowed, check_size
 from pydistatis.tables.labels import (
     all_items,
@@ -79,7 +79,7 @@ def _from_cube(x: Any, table_axis: Any) -> tuple[Source, pd.Index | None, pd.Ind
     names = None if names is None else as_labels(names, "The tables")
     items, columns = _match_axes(labels[0], labels[1], "the cube")
     if is_lazy:
-        from pydistatis.core.distributed import DaskSource
+        from pydistatis.core.storage.distributed import DaskSource
 
         return DaskSource(cube, axis, columns), items, names
     if axis:
@@ -95,7 +95,7 @@ def _table_axis(cube: Any, labels: list[Any], chosen: Any) -> int:
             raise InputError(f"table_axis must be 0, 1, 2 or a dimension's name; got {chosen!r}.")
         possible = [axis for axis in possible if axis == chosen % 3]
     if not possible:
-        along = "" if chosen is None else f" with table_axis={chosen}"
+        along = "" if chosen is None else f" with {option('table_axis', chosen)}"
         raise InputError(f"The tables are not square: the array has shape {shape}{along}.")
     if len(possible) == 1 or shape[0] == 1:
         return possible[0]
@@ -112,7 +112,8 @@ def _table_axis(cube: Any, labels: list[Any], chosen: Any) -> int:
         return by_symmetry[0]
     raise InputError(
         f"All three axes have length {shape[0]}, and symmetry does not show which one counts the "
-        "tables. Pass table_axis=0 for (tables, items, items) or table_axis=2 for R's order."
+        f"tables. Pass {option('table_axis', 0)} for (tables, items, items) or "
+        f"{option('table_axis', 2)} for R's order."
     )
 
 

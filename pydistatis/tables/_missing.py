@@ -1,6 +1,5 @@
 """Incomplete studies: which designs can be fitted, and what is missing from them."""
 
-import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ import pandas as pd
 
 from pydistatis._errors import InputError, listing, quote
 from pydistatis.core.linalg import Array
+from pydistatis.tables.labels import label_key
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,9 +118,7 @@ def check_design(observed: Array, items: pd.Index, names: pd.Index) -> Missing:
 def _check_spelling(seen: Array, items: pd.Index, names: pd.Index) -> None:
     spellings = defaultdict(list)
     for i in np.flatnonzero(seen.any(axis=0)):
-        spellings["".join(unicodedata.normalize("NFKC", str(items[i])).casefold().split())].append(
-            i
-        )
+        spellings[label_key(items[i])].append(i)
     for alike in spellings.values():
         # A table that has both spellings shows that they are two items.
         if len(alike) > 1 and seen[:, alike].sum(axis=1).max() == 1:

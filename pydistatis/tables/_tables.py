@@ -1,37 +1,30 @@
 """The `Tables` class and its constructors."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from types import MappingProxyType
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from pydistatis._options import NORMALIZATIONS, one_of, require_memory, whole_number
-from pydistatis.core.completion import Gaps
-from pydistatis.core.incomplete import IncompleteSimilarity
-from pydistatis.core.linalg import Array, squared_distances
-from pydistatis.core.similarity import Similarity
-from pydistatis.core.stack import Recipe, Stack
-from pydistatis.core.storage import Storage
+from pydistatis._errors import listing
+from pydistatis._options import NORMALIZATIONS, Normalization, one_of, require_memory, whole_number
+from pydistatis.core.distatis import cross_products, normalize
+from pydistatis.core.linalg import Array
+from pydistatis.core.storage.protocol import Storage
+from pydistatis.tables._checks import check_size
+from pydistatis.tables._kinds import Blocks, Covariances, Distances, Kind, KindName, Ranks, Sorts
 from pydistatis.tables._matrices import gather
 from pydistatis.tables._missing import Missing
-from pydistatis.tables._storing import DISTANCES, store_matrices, store_variables
-from pydistatis.tables._variables import (
-    Variables,
-    from_blocks,
-    from_napping,
-    from_ranks,
-    from_sorts,
-    panel_frame,
-)
+from pydistatis.tables._storing import Stored
+from pydistatis.tables._variables import from_napping
+from pydistatis.tables.labels import Labelling, Selection, group_codes, selected
 
-_NOUNS = {
-    "distances": "distance table",
-    "covariances": "covariance table",
-    "sorting": "sort",
-    "ranks": "ranking",
-    "blocks": "block",
-}
+# Anything that NumPy or pandas can make an array of, or a list or dict of such.
+Data: TypeAlias = ArrayLike | Iterable[ArrayLike] | Mapping[Hashable, ArrayLike]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,15 +36,12 @@ class Tables:
 
     Attributes
     ----------
-    items, names : pandas.Index
-        The labels of the items and of the tables.
-    kind : {"distances", "covariances", "sorting", "ranks", "blocks"}
-    options : dict
-        The constructor's options, such as ``{"metric": "binary"}``.
-    missing : Missing or None
-        How much is missing, and where; None if the tables are complete.
+    clusters : pandas.Series or None
+        The person behind each table, which every bootstrap and test uses; see `with_clusters`.
     notes : tuple of str
-        What `pydistatis.read` found in the files, in plain sentences.
+        What `pydistatis.read` found in the files, or `select` left out, in plain sentences.
+    paths : tuple of pathlib.Path
+        The files that were read. No output replaces them.
 
     Examples
     --------
@@ -61,28 +51,22 @@ class Tables:
     (3, 2)
     """
 
-    items: pd.Index
-    names: pd.Index
-    kind: str
-    options: dict[str, Any]
-    storage: Storage
-    _gaps: Gaps | None
-    missing: Missing | None
-    _diagonals: Array | None
-    _frame: pd.DataFrame | None = None
-    _variables: Variables | None = None
+    _kind: Kind
+    _stored: Stored
+    clusters: pd.Series | None = None
     notes: tuple[str, ...] = ()
+    paths: tuple[Path, ...] = ()
 
     @classmethod
     def from_distances(
         cls,
-        x: Any,
-        square: bool = False,
+        x: Data,
+        square: bool | None = None,
         symmetrize: bool = False,
         *,
         table_axis: int | str | None = None,
-        items: Any = None,
-        names: Any = None,
+        items: Iterable[Hashable] | None = None,
+        names: Iterable[Hashable] | None = None,
     ) -> Self:
         """Take distance matrices.
 
@@ -93,9 +77,10 @@ class Tables:
             a Dask array; a list or dict of square arrays, DataFrames or condensed vectors; or
             one matrix. Labelled tables are aligned by label. A large array is borrowed, not
             copied, and changing it later is an error.
-        square : bool
+        square : bool, optional
             Square the distances first. By default they are taken as squared already, as in the
-            papers and in DistatisR. Negative values are accepted.
+            papers and in DistatisR, but evidently plain Euclidean distances are refused until you
+            choose. Negative values are accepted.
         symmetrize : bool
             Average each table with its transpose, instead of refusing asymmetry.
         table_axis : int or str, optional
@@ -113,20 +98,21 @@ class Tables:
         >>> pds.Tables.from_distances({"a": [3, 4, 5], "b": [2, 4, 4]}, square=True)
         Tables: 2 distance tables of 3 items (squared first)
         """
-        recipe = DISTANCES._replace(symmetrize=symmetrize, square=square)
-        options = {"square": square, "symmetrize": symmetrize}
-        return cls._from_matrices("distances", options, recipe, x, table_axis, items, names)
+        kind = Distances(bool(square), symmetrize)
+        matrices = gather(x, kind.name, table_axis, items, names)
+        stored = kind.load(matrices)
+        return cls(kind, stored)
 
     @classmethod
     def from_covariances(
         cls,
-        x: Any,
+        x: Data,
         center: bool = True,
         *,
         symmetrize: bool = False,
         table_axis: int | str | None = None,
-        items: Any = None,
-        names: Any = None,
+        items: Iterable[Hashable] | None = None,
+        names: Iterable[Hashable] | None = None,
     ) -> Self:
         """Take covariance, correlation or other similarity matrices (covSTATIS).
 
@@ -148,12 +134,11 @@ class Tables:
         >>> pds.Tables.from_covariances([np.corrcoef(person) for person in signals])
         Tables: 5 covariance tables of 8 items (double-centred)
         """
-        recipe = Recipe(symmetrize, center=center)
-        options = {"center": center, "symmetrize": symmetrize}
-        return cls._from_matrices("covariances", options, recipe, x, table_axis, items, names)
+        kind = Covariances(center, symmetrize)
+        return cls(kind, kind.load(gather(x, kind.name, table_axis, items, names)))
 
     @classmethod
-    def from_sorting(cls, frame: Any, metric: str = "binary") -> Self:
+    def from_sorting(cls, frame: Data, metric: Literal["binary", "chi2"] = "binary") -> Self:
         """Take free sorts.
 
         Parameters
@@ -174,12 +159,11 @@ class Tables:
         >>> pds.Tables.from_sorting({"Ann": ["sweet", "sweet", "dry"], "Bo": [1, 2, 2]})
         Tables: 2 sorts of 3 items (0/1 distances)
         """
-        options = {"metric": one_of("metric", metric, ("binary", "chi2"))}
-        frame = panel_frame(frame)
-        return cls._from_variables("sorting", options, from_sorts(frame, **options), frame)
+        kind = Sorts(one_of("metric", metric, ("binary", "chi2")))
+        return cls(kind, kind.load(frame))
 
     @classmethod
-    def from_ranks(cls, frame: Any) -> Self:
+    def from_ranks(cls, frame: Data) -> Self:
         """Take ranks or ratings, whose squared differences are the distances.
 
         Parameters
@@ -196,11 +180,10 @@ class Tables:
         >>> pds.Tables.from_ranks({"Ann": [1, 2, 3], "Bo": [1, 3, 2]})
         Tables: 2 rankings of 3 items (squared differences)
         """
-        frame = panel_frame(frame)
-        return cls._from_variables("ranks", {}, from_ranks(frame), frame)
+        return cls(Ranks(), Ranks().load(frame))
 
     @classmethod
-    def from_blocks(cls, blocks: Any, scale: bool = False) -> Self:
+    def from_blocks(cls, blocks: Data, scale: bool = False) -> Self:
         """Take a block of variables from each assessor, as in napping or a flash profile.
 
         Parameters
@@ -221,13 +204,13 @@ class Tables:
         >>> pds.Tables.from_blocks({"Ann": [[0, 0], [5, 1], [9, 9]], "Bo": [[1], [2], [7]]})
         Tables: 2 blocks of 3 items (variables centred)
         """
-        return cls._from_variables("blocks", {"scale": scale}, from_blocks(blocks))
+        return cls(Blocks(scale), Blocks(scale).load(blocks))
 
     @classmethod
     def from_napping(
         cls,
-        data: Any,
-        shape: str = "flat",
+        data: Data,
+        shape: Literal["flat", "long"] = "flat",
         *,
         n_variables: int = 2,
         n_assessors: int | None = None,
@@ -262,34 +245,17 @@ class Tables:
             whole_number("n_variables", n_variables),
             None if n_assessors is None else whole_number("n_assessors", n_assessors),
         )
-        return cls._from_variables("blocks", {"scale": scale}, variables)
+        return cls(Blocks(scale), Blocks(scale).load(variables))
 
-    @classmethod
-    def _from_matrices(
-        cls, kind: str, options: dict[str, Any], recipe: Recipe, x: Any, *layout: Any
-    ) -> Self:
-        matrices = gather(x, kind, *layout)
-        stored = store_matrices(matrices, recipe, is_distance=kind == "distances")
-        return cls(matrices.items, matrices.names, kind, options, *stored)
+    @property
+    def items(self) -> pd.Index:
+        """The labels of the items."""
+        return self._stored.items
 
-    @classmethod
-    def _from_variables(
-        cls,
-        kind: str,
-        options: dict[str, Any],
-        variables: Variables,
-        frame: pd.DataFrame | None = None,
-    ) -> Self:
-        is_binary = options.get("metric") == "binary"
-        stored = store_variables(variables, options.get("scale", False), is_binary)
-        kept = None if kind == "sorting" else variables
-        return cls(variables.items, variables.names, kind, options, *stored, frame, kept)
-
-    def _similarity(self, normalization: str, kind: str = "rv") -> Similarity:
-        if self._gaps is None:
-            return Similarity(self.storage, normalization, kind)
-        assert isinstance(self.storage, Stack)
-        return IncompleteSimilarity(self.storage, normalization, kind, self._gaps)
+    @property
+    def names(self) -> pd.Index:
+        """The labels of the tables."""
+        return self._stored.names
 
     @property
     def n_items(self) -> int:
@@ -298,13 +264,121 @@ class Tables:
 
     @property
     def n_tables(self) -> int:
-        """The number of tables."""
+        """The number of tables, which `len` gives too."""
         return self.storage.n_tables
+
+    @property
+    def kind(self) -> KindName:
+        """What the tables were made from. Nappings are "blocks"."""
+        return self._kind.name
+
+    @property
+    def options(self) -> Mapping[str, bool | str]:
+        """The constructor's options, such as ``{"metric": "binary"}``; read-only."""
+        return MappingProxyType(asdict(self._kind))
+
+    @property
+    def missing(self) -> Missing | None:
+        """How much is missing, and where; None if the tables are complete."""
+        return self._stored.missing
 
     @property
     def frame(self) -> pd.DataFrame | None:
         """The items x assessors frame of sorts or ranks, and None for other kinds."""
-        return None if self._frame is None else self._frame.copy()
+        return None if self._stored.frame is None else self._stored.frame.copy()
+
+    @property
+    def storage(self) -> Storage:
+        """The numbers as the package's own analyses use them. It may change in any release."""
+        return self._stored.storage
+
+    def select(self, tables: Selection | None = None, items: Selection | None = None) -> Self:
+        """Keep some tables or items, in the order given. A streamed study stays on disk.
+
+        Parameters
+        ----------
+        tables, items : label, sequence of labels, or mask of booleans, optional
+            By default all, except those of an incomplete study that are left with no pair, which
+            `notes` names.
+
+        Returns
+        -------
+        Tables
+
+        Examples
+        --------
+        >>> import pydistatis as pds
+        >>> pds.datasets.load_beers().select(pds.datasets.load_beer_assessors() == "f")
+        Tables: 4 sorts of 8 items (0/1 distances)
+        """
+        return self._cut(tables, items, keep=True)
+
+    def drop(self, tables: Selection | None = None, items: Selection | None = None) -> Self:
+        """Leave out some tables or items; see `select`.
+
+        Parameters
+        ----------
+        tables, items : label, sequence of labels, or mask of booleans, optional
+
+        Returns
+        -------
+        Tables
+
+        Examples
+        --------
+        >>> import pydistatis as pds
+        >>> pds.datasets.load_beers().drop("J9", items=["Killian", "EKU28"])
+        Tables: 9 sorts of 6 items (0/1 distances)
+        """
+        return self._cut(tables, items, keep=False)
+
+    def _cut(self, tables: Selection | None, items: Selection | None, keep: bool) -> Self:
+        def places(labels: pd.Index, chosen: Selection | None, what: str) -> Array:
+            every = np.arange(len(labels))
+            if chosen is None:
+                return every
+            found = selected(labels, chosen, what)
+            return found if keep else np.delete(every, found)
+
+        rows, columns = places(self.names, tables, "table"), places(self.items, items, "item")
+        check_size(len(rows), len(columns))
+        notes, seen = self.notes, self.storage.seen[np.ix_(rows, columns)]
+        has_pair = seen.sum(axis=1) > 1
+        if (tables is None or not keep) and not has_pair.all():
+            notes += (f"Left out table {listing(self.names[rows[~has_pair]])}: no pair is left.",)
+            rows = rows[has_pair]
+        if (items is None or not keep) and not (used := seen[has_pair].any(axis=0)).all():
+            notes += (f"Left out item {listing(self.items[columns[~used]])}: no table has it.",)
+            columns = columns[used]
+        check_size(len(rows), len(columns))
+        return replace(
+            self,
+            _stored=self._kind.select(self._stored, rows, columns),
+            clusters=None if self.clusters is None else self.clusters.iloc[rows],
+            notes=notes,
+        )
+
+    def with_clusters(self, clusters: Labelling | None) -> Self:
+        """Say which person each table belongs to, so that their tables are resampled together.
+
+        Parameters
+        ----------
+        clusters : sequence, dict, Series or None
+
+        Returns
+        -------
+        Tables
+
+        Examples
+        --------
+        >>> import pydistatis as pds
+        >>> pds.datasets.load_faces().with_clusters(list("aabb")).drop("Pixels").clusters.tolist()
+        ['a', 'b', 'b']
+        """
+        if clusters is not None:
+            codes, labels = group_codes(clusters, self.names, "clusters")
+            clusters = pd.Series(labels[codes], self.names, name="cluster")
+        return replace(self, clusters=clusters)
 
     def to_cube(self) -> Array:
         """Return the tables as they enter the analysis: squared distances, or covariances.
@@ -322,17 +396,10 @@ class Tables:
                 [0., 0., 1.],
                 [1., 1., 0.]]])
         """
-        storage = self.storage
         require_memory(16 * self.n_tables * self.n_items**2, "The whole cube of tables")
-        if isinstance(storage, Stack):
-            cube = storage.cells()
-            if self._diagonals is not None:
-                cube = (self._diagonals[:, :, None] + self._diagonals[:, None] - cube) / 2
-            return cube if self._gaps is None else np.where(self._gaps.observed, cube, np.nan)
-        cube = squared_distances(storage.take(slice(None))) * storage.scales[:, None, None] ** 2
-        return np.abs(cube.round()) if self.options.get("metric") == "binary" else cube
+        return self._kind.cube(self._stored)
 
-    def cross_products(self, normalization: str = "none") -> Array:
+    def cross_products(self, normalization: Normalization = "none") -> Array:
         """Return the tables as centred cross-products, with any missing cells filled in.
 
         Parameters
@@ -350,9 +417,9 @@ class Tables:
         array([[[ 1., -1.],
                 [-1.,  1.]]])
         """
-        similarity = self._similarity(one_of("normalization", normalization, NORMALIZATIONS))
+        normalization = one_of("normalization", normalization, NORMALIZATIONS)
         require_memory(16 * self.n_tables * self.n_items**2, "The whole cube of tables")
-        return self.storage.take(slice(None)) * similarity.coefficients[:, None, None]
+        return normalize(cross_products(self.storage), normalization).take(slice(None))
 
     def describe(self) -> str:
         """Say in one line what the tables are, and what was done to them.
@@ -367,16 +434,21 @@ class Tables:
         >>> pds.datasets.load_faces().describe()
         '4 distance tables of 6 items (taken as squared distances)'
         """
-        option = self.options.get
-        treatment = {
-            "distances": "squared first" if option("square") else "taken as squared distances",
-            "covariances": "double-centred" if option("center") else "not centred",
-            "sorting": "0/1 distances" if option("metric") == "binary" else "chi-square distances",
-            "ranks": "squared differences",
-            "blocks": "variables centred and scaled" if option("scale") else "variables centred",
-        }[self.kind]
-        noun = _NOUNS[self.kind] + "s" * (self.n_tables != 1)
-        return f"{self.n_tables:,} {noun} of {self.n_items:,} items ({treatment})"
+        noun = self._kind.noun + "s" * (self.n_tables != 1)
+        return f"{self.n_tables:,} {noun} of {self.n_items:,} items ({self._kind.treatment()})"
+
+    def __len__(self) -> int:
+        return self.n_tables
 
     def __repr__(self) -> str:
         return f"Tables: {self.describe()}"
+
+
+def tables_like(tables: Tables, data: Data) -> Tables:
+    """Load more data as these tables were loaded."""
+    return Tables(tables._kind, tables._kind.load(data, tables._stored))
+
+
+def new_rows(tables: Tables, data: Data) -> tuple[Array, pd.Index]:
+    """Return the (tables, new items, items) rows that `to_cube` would gain, and their labels."""
+    return tables._kind.new_rows(tables._stored, data)

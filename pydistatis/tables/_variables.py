@@ -1,6 +1,6 @@
 """From sorts, ranks and blocks to rows of variables whose cross-products are the tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from pydistatis.tables.labels import (
     all_items,
     as_labels,
     choose_labels,
+    matching_order,
     named_members,
     own_labels,
     positions,
@@ -28,8 +29,18 @@ class Variables(NamedTuple):
     widths: Array
     items: pd.Index
     names: pd.Index
-    # Each block's column labels, where it has any.
-    columns: tuple[pd.Index | None, ...] = ()
+    # Each block's column labels.
+    columns: tuple[pd.Index, ...] = ()
+
+    def select(self, tables: Array, items: Array) -> "Variables":
+        """Return the blocks and the items at these positions."""
+        blocks = np.split(self.rows[:, items], np.cumsum(self.widths))
+        rows, columns = (
+            np.concatenate([blocks[k] for k in tables]),
+            [self.columns[k] for k in tables],
+        )
+        labels = self.items[items], self.names[tables]
+        return _checked(Variables(rows, self.widths[tables], *labels, tuple(columns)))
 
 
 def panel_frame(frame: Any) -> pd.DataFrame:
@@ -69,13 +80,16 @@ def from_sorts(frame: pd.DataFrame, metric: str) -> Variables:
 
     require_memory(16 * len(keys) * n, f"Sorting {n:,} items into {len(keys):,} groups in all")
     rows = np.zeros((len(keys), n))
-    if metric == "binary":
-        rows[group, item] = 0.5**0.5
-    else:
-        rows[group, item] = np.sqrt(np.bincount(table)[table] / np.bincount(group)[group])
+    sorted_items, sizes = np.bincount(table)[table], np.bincount(group)[group]
+    rows[group, item] = np.sqrt(group_heights(metric, sorted_items, sizes))
     if not seen.all():
         rows[np.repeat(~seen.reshape(count, n), widths, axis=0)] = np.nan
     return Variables(rows, widths, frame.index, frame.columns)
+
+
+def group_heights(metric: str, n_items: Array | int, sizes: Array) -> Array:
+    """Return each group's share of the squared distance between its items and any other's."""
+    return np.full(sizes.shape, 0.5) if metric == "binary" else n_items / sizes
 
 
 def from_ranks(frame: pd.DataFrame) -> Variables:
@@ -113,7 +127,7 @@ def from_blocks(blocks: Any) -> Variables:
     for own, array, end in zip(labels, arrays, np.cumsum(widths), strict=True):
         places = None if found is None else positions(items, own)
         rows[end - array.shape[1] : end, slice(None) if places is None else places] = array.T
-    columns = tuple(getattr(member, "columns", None) for member in members)
+    columns = tuple(map(_columns, members, arrays))
     return _checked(Variables(rows, widths, items, names, columns))
 
 
@@ -132,9 +146,33 @@ def block_values(member: Any, name: Any) -> tuple[pd.Index | None, Array]:
     return labels, values[:, None] if values.ndim == 1 else values
 
 
+def _columns(member: Any, values: Array) -> pd.Index:
+    return member.columns if isinstance(member, pd.DataFrame) else pd.RangeIndex(values.shape[1])
+
+
+def new_blocks(
+    data: Any, names: pd.Index, columns: Sequence[pd.Index]
+) -> tuple[list[Array], pd.Index]:
+    """Return each table's new items x columns array, aligned by label, and the new items."""
+    found, members = block_members(data)
+    order = matching_order(
+        names, choose_labels(None, found, len(members), "table"), "The new items' tables"
+    )
+    blocks, labels = [], None
+    for k, name, wanted in zip(order, names, columns, strict=True):
+        own, values = block_values(members[k], name)
+        own = choose_labels(None, own, len(values), "item")
+        labels = own if labels is None else labels
+        rows = matching_order(labels, own, f"The rows of table {quote(name)}")
+        given = _columns(members[k], values)
+        places = matching_order(wanted, given, f"The columns of table {quote(name)}")
+        blocks.append(values[np.ix_(rows, places)])
+    return blocks, labels
+
+
 def _checked(variables: Variables) -> Variables:
     """Refuse infinite cells, and drop the variables that have no value at all."""
-    rows, widths, items, names, _ = variables
+    rows, widths, items, names, columns = variables
     if np.isfinite(rows).all():
         return variables
     table = np.repeat(np.arange(len(widths)), widths)
@@ -143,10 +181,11 @@ def _checked(variables: Variables) -> Variables:
             f"Table {quote(names[table[row]])} has an infinite value, {rows[row, item]}, "
             f"for item {quote(items[item])}."
         )
-    used = ~np.isnan(rows).all(axis=1)
+    used = np.asarray(~np.isnan(rows).all(axis=1))
+    columns = tuple(own[used[table == k]] for k, own in enumerate(columns))
     widths = np.bincount(table[used], minlength=len(widths))
     _check_not_empty(widths, names)
-    return Variables(rows[used], widths, items, names)
+    return Variables(rows[used], widths, items, names, columns)
 
 
 def _check_not_empty(widths: Array, names: pd.Index) -> None:

@@ -1,12 +1,23 @@
 """Labels of items and tables: checking them, and aligning tables by them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+import unicodedata
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError, listing, quote
+
+# One label, several, or a mask of booleans.
+Selection: TypeAlias = Hashable | Iterable[Hashable]
+# One value for each table or item: in their order, or by their labels.
+Labelling: TypeAlias = Iterable[Hashable] | Mapping[Any, Hashable] | pd.Series
+
+
+def label_key(label: object) -> str:
+    """Return what labels share if they differ only by case, spacing, accent encoding or type."""
+    return "".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
 
 
 def as_labels(labels: Any, what: str) -> pd.Index:
@@ -120,6 +131,21 @@ def matching_order(wanted: pd.Index, given: pd.Index, what: str) -> np.ndarray:
     if len(given) > len(wanted):
         raise InputError(f"{what} have {listing(given.delete(order))}, unknown to the analysis.")
     return order
+
+
+def selected(labels: pd.Index, chosen: Any, what: str) -> np.ndarray:
+    """Return the positions of a `Selection` among the labels of the tables or of the items."""
+    is_one = isinstance(chosen, str) or not isinstance(chosen, Iterable)
+    wanted = pd.Index([chosen] if is_one else list(chosen), tupleize_cols=False)
+    if wanted.dtype == bool:
+        mask = pd.Series(chosen)
+        return np.flatnonzero(mask.iloc[matching_order(labels, mask.index, f"The chosen {what}s")])
+    places = labels.get_indexer(as_labels(wanted, f"The chosen {what}s"))
+    if (places < 0).any():
+        raise InputError(
+            f"There is no {what} {listing(wanted[places < 0])}; the {what}s are {listing(labels)}."
+        )
+    return places
 
 
 def _only_counts(axis: pd.Index) -> bool:

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pydistatis.core.eigen import largest_eigenvalues, power_iteration
 from pydistatis.core.krylov import block_lanczos
-from pydistatis.core.largest import largest_eigenvalues
 from pydistatis.core.linalg import descending_eigh
 from tests.oracle import assert_close, centre
 
@@ -52,6 +52,17 @@ def test_block_lanczos_survives_restarts_ties_and_low_rank(name):
     values, vectors = block_lanczos(lambda rows: (rows @ matrix, rows), start, 2)
     assert_close(values, SPECTRA[name](200)[:2])
     assert_close(vectors @ matrix, values[:, None] * vectors)
+
+
+def test_power_iteration_solves_each_operator_and_names_those_it_could_not():
+    spectra = [SPECTRA[name](12) for name in ("rank one", "tied", "nearly tied")]
+    matrices = np.concatenate([with_spectrum(3 * spectrum, 1, 0) for spectrum in spectra])
+    values, vectors, unsolved = power_iteration(
+        lambda rows, some: np.matvec(some, rows), matrices, np.ones((3, 12)), 1e-12, most_rounds=80
+    )
+    assert unsolved.tolist() == [2]
+    assert_close(values[:2], [3, 3])
+    assert_close(np.matvec(matrices, vectors)[:2], 3 * vectors[:2])
 
 
 def test_a_subset_may_cut_through_tied_eigenvalues():

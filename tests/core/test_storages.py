@@ -2,6 +2,7 @@
 
 import pickle
 import threading
+import tracemalloc
 
 import dask.array as da
 import h5py
@@ -15,7 +16,7 @@ from threadpoolctl import threadpool_info
 import pydistatis as pds
 from benchmarks.harness import extra_memory
 from benchmarks.studies import euclidean_cube, random_sorts
-from pydistatis.core.sources import SequenceSource
+from pydistatis.core.storage.sources import SequenceSource
 from tests.oracle import assert_close, assert_same_fit, centre, fit_of, plain_distatis
 
 # Few large tables, many small ones, and too many for their similarities to be formed.
@@ -62,8 +63,31 @@ STORAGES = {
 def test_stacks(storage, shape, tmp_path):
     cube = (100 * np.sqrt(euclidean_cube(*shape, shared=1))).round()
     cube.flags.writeable = False
-    fit = pds.distatis(STORAGES[storage](cube, tmp_path))
+    fit = pds.distatis(STORAGES[storage](cube, tmp_path), square=False)
     assert_same_fit(fit, plain_distatis(-centre(cube) / 2))
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+def test_every_storage_can_be_cut(storage, tmp_path):
+    cube = (100 * np.sqrt(euclidean_cube(40, 300, shared=1))).round()
+    tables, items = np.arange(299, 20, -2), np.random.default_rng(0).permutation(40)[:35]
+    cut = pds.Tables.from_distances(STORAGES[storage](cube, tmp_path), True).select(tables, items)
+    assert (cut.names.tolist(), cut.items.tolist()) == (tables.tolist(), items.tolist())
+    expected = plain_distatis(-centre(cube[np.ix_(tables, items, items)] ** 2) / 2)
+    assert_same_fit(pds.distatis(cut), expected)
+
+
+@pytest.mark.parametrize("storage", ["memory map", "on demand", "dask"])
+def test_cutting_a_streamed_study_leaves_it_on_disk(storage, tmp_path):
+    cube = euclidean_cube(60, 600, shared=1)
+    tables = pds.Tables.from_distances(STORAGES[storage](cube, tmp_path))
+    tables.drop(1)
+    tracemalloc.start()
+    cut = tables.drop(0, items=[3])
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert (len(cut), cut.n_items) == (599, 59)
+    assert kept < cube.nbytes / 20
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -103,7 +127,7 @@ def test_factors(shape, most_groups, seed):
 
 @pytest.mark.parametrize("mode", ["r", "r+", "c"])
 def test_giving_back_a_maps_pages_loses_no_change(mode, tmp_path, monkeypatch):
-    monkeypatch.setattr("pydistatis.core.sources._RESIDENT_BYTES", 0)
+    monkeypatch.setattr("pydistatis.core.storage.sources._RESIDENT_BYTES", 0)
     cube = euclidean_cube(40, 600, shared=1)
     np.save(tmp_path / "cube.npy", cube)
     stored = np.load(tmp_path / "cube.npy", mmap_mode=mode)
@@ -138,7 +162,7 @@ def test_many_tables_need_no_tables_by_tables_matrix():
 
 def test_a_streamed_fit_takes_few_passes():
     source = OnDemand(euclidean_cube(40, 600, shared=1))
-    pds.distatis(SequenceSource(source, 40, np.dtype(float)))
+    pds.distatis(SequenceSource(source, 40, np.dtype(float)), square=False)
     assert source.loads.max() <= 10
 
 
@@ -166,7 +190,12 @@ def test_changing_a_borrowed_array_is_caught(change):
         cube[7] = cube[7, ::-1, ::-1].copy()
     else:
         cube[[7, 8]] = cube[[8, 7]]
-    for late in (lambda: fit.rv, lambda: pds.bootstrap(fit, 5), lambda: pds.distatis(fit.tables)):
+    for late in (
+        lambda: fit.rv,
+        lambda: pds.bootstrap(fit, 5),
+        lambda: pds.distatis(fit.tables),
+        lambda: fit.tables.select([7, 8], range(5)),
+    ):
         with pytest.raises(pds.InputError, match="position 7 has changed"):
             late()
     assert fit.partial_scores.equals(scores)

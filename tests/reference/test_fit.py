@@ -26,7 +26,9 @@ def tables_of(name):
     if name in ("faces", "beers"):
         return getattr(pds.datasets, f"load_{name}")()
     given = stored()["cases"][name]["input"]
-    return getattr(pds.Tables, f"from_{given['kind']}")(given["data"], **given["options"])
+    as_in_r = {"square": False} if given["kind"] == "distances" else {}
+    build = getattr(pds.Tables, f"from_{given['kind']}")
+    return build(given["data"], **as_in_r | dict(given["options"]))
 
 
 def tolerance_of(options):

@@ -13,7 +13,7 @@ from tests.oracle import assert_close, axis_signs
 
 STORED = read_r(Path(__file__).with_name("parity.rds"))["parity"]
 INPUT = STORED["input"]
-ACTIVE = pds.Tables.from_distances(INPUT["active"])
+ACTIVE = pds.Tables.from_distances(INPUT["active"], square=False)
 FIT = pds.distatis(ACTIVE)
 OPTIONS = [(n, s) for n in ("MFA", "SUMPCA", "NUCLEAR", "none") for s in ("rv", "scalar")]
 
@@ -87,7 +87,10 @@ def test_vocabulary(results):
     ("name", "masses"), [("scaling", INPUT["masses"]), ("plain_scaling", None)]
 )
 def test_classical_scaling(results, name, masses):
-    ours, theirs = pds.classical_scaling(INPUT["active"][:, :, 0], masses), results[name]
+    ours, theirs = (
+        pds.classical_scaling(INPUT["active"][:, :, 0], masses, square=False),
+        results[name],
+    )
     # DistatisR can keep the axis that centring removes, with an eigenvalue of round-off.
     assert (np.asarray(theirs["eigenvalues"])[6:] < 1e-14).all()
     scores, values, shares, percent = (

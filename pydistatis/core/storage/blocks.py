@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from pydistatis._threads import add_up, slices
-from pydistatis.core.largest import largest_eigenvalues
+from pydistatis.core.eigen import largest_eigenvalues
 from pydistatis.core.linalg import Array, double_center, mean_weights, square_sums
 
 # With more operands than this, multiplying thin factors out once is cheaper than using them.

@@ -1,22 +1,83 @@
-"""The largest eigenvalue of each of many symmetric matrices.
+"""First eigenpairs: of many small matrices, of many large ones, and of ones known by products.
 
-"Largest" means furthest to the right, not largest in size: tables may be indefinite.
+"First" means furthest to the right, not largest in size: tables may be indefinite.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from pydistatis._threads import slices
-from pydistatis.core.linalg import Array, double_center, mean_weights, probe, ratio, square_sums
+from pydistatis.core.linalg import (
+    Array,
+    descending_eigh,
+    double_center,
+    mean_weights,
+    probe,
+    ratio,
+    square_sums,
+)
 
 # Sizes at which each method stops being the fastest.
 _LAPACK_CELLS = 1200
 _SQUARING_SIZE = 44
+_DENSE_SOLVER_SIZE = 40
 _SQUARINGS = 10
 _CACHE_CELLS = 2**16
 # The residual bounds the eigenvalue's error even when two eigenvalues nearly tie.
 _RESIDUAL = 3e-11
+
+
+def power_iteration(
+    multiply: Callable[[Array, Array], Array],
+    operands: Array,
+    start: Array,
+    tolerance: float,
+    stride: int = 1,
+    most_rounds: int = 1000,
+) -> tuple[Array, Array, Array]:
+    """Find the dominant eigenpair of many operators at once, from a row of `start` for each.
+
+    `multiply(vectors, operands)` applies each operator, which a row of `operands` describes, to
+    its vector. A round is `stride` products. The result is the eigenvalues, the unit vectors, and
+    the rows whose entries still moved by more than `tolerance` of a typical entry.
+    """
+    values, vectors = np.empty(len(start)), np.empty_like(start)
+    unsolved, images = np.arange(len(start)), start
+    for rounds_left in reversed(range(most_rounds)):
+        for _ in range(stride - 1):
+            images = multiply(images, operands)
+        current = ratio(images, np.sqrt(np.vecdot(images, images))[:, None])
+        images = multiply(current, operands)
+        lengths = np.sqrt(np.vecdot(images, images))
+        moves = np.abs(images - lengths[:, None] * current).max(axis=1)
+        going = moves > tolerance * start.shape[1] ** -0.5 * lengths
+        # Setting solved rows aside copies the operands, so it waits until they are half.
+        if going.sum() <= len(going) // 2 or not rounds_left:
+            values[unsolved], vectors[unsolved] = lengths, ratio(images, lengths[:, None])
+            unsolved, images, operands = unsolved[going], images[going], operands[going]
+            if not len(unsolved):
+                break
+    return values, vectors, unsolved
+
+
+def first_eigenpair(matrix: Array) -> tuple[float, Array]:
+    """Return a similarity matrix's first eigenpair; among ties, the vector nearest to equal."""
+    if len(matrix) > _DENSE_SOLVER_SIZE and matrix.min() >= 0:
+        # Without negative entries, powers lead from equal weights to the first eigenvector.
+        start = matrix.sum(axis=1)[None]
+        values, vectors, unsolved = power_iteration(
+            lambda rows, _: rows @ matrix, start, start, 2e-14, stride=8, most_rounds=6
+        )
+        if not len(unsolved):
+            return float(values[0]), vectors[0]
+    values, vectors = descending_eigh(matrix)
+    if len(values) > 1 and values[1] > values[0] * (1 - 1e-12):
+        tied = vectors[:, values > values[0] * (1 - 1e-12)]
+        nearest = tied @ tied.sum(axis=0)
+        return float(values[0]), ratio(nearest, np.sqrt(nearest @ nearest))
+    return float(values[0]), vectors[:, 0]
 
 
 def largest_eigenvalues(cells: Array, factor: float = 1.0, center: bool = False) -> Array:
@@ -36,7 +97,7 @@ def largest_eigenvalues(cells: Array, factor: float = 1.0, center: bool = False)
 def _leading_pairs(matrices: Array) -> tuple[Array, Array]:
     """Return each small matrix's first eigenvalue and eigenvector, by repeated squaring.
 
-    A batched product costs a fiftieth of a LAPACK call at these sizes.
+    Ten batched products cost less than a LAPACK call for each matrix, at these sizes.
     """
     count, n, _ = matrices.shape
     if matrices.size <= _LAPACK_CELLS or count <= 3:

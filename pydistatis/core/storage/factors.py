@@ -1,12 +1,15 @@
 """Tables stored as thin factors: sorts, ranks and blocks of variables."""
 
+from typing import Self
+
 import numpy as np
 
 from pydistatis._threads import slices, threaded_sum
-from pydistatis.core.blocks import FactorBlock
-from pydistatis.core.gram import gram_from_panels
-from pydistatis.core.linalg import Array
-from pydistatis.core.storage import Kernel, Storage
+from pydistatis.core.linalg import Array, squared_distances
+from pydistatis.core.similarity import Similarity
+from pydistatis.core.storage.blocks import FactorBlock
+from pydistatis.core.storage.gram import gram_from_panels
+from pydistatis.core.storage.protocol import Kernel, Storage, Survey
 
 _BLOCK_CELLS = 2**17
 
@@ -61,6 +64,23 @@ class Factors(Storage):
             part = slice(*members.searchsorted([wanted.start, wanted.stop]))
             dense[members[part] - wanted.start] = block.part(part).dense()
         return dense
+
+    def cells(self) -> Array:
+        return squared_distances(self.take(slice(None))) * self.scales[:, None, None] ** 2
+
+    def centred(self, factor: float) -> Self:
+        return self
+
+    def centred_rows(self, rows: Array) -> Array:
+        # A squared distance is two squared lengths, less twice the cross-product.
+        lengths = np.empty((self.n_tables, 1, self.n_items))
+        for tables, (factors,) in self.blocks:
+            lengths[tables, 0] = np.square(factors).sum(axis=1)
+        rows = (lengths - rows) / 2
+        return rows - rows.mean(axis=2, keepdims=True)
+
+    def similarity(self, survey: Survey, lengths: Array) -> Similarity:
+        return Similarity(self, survey, lengths)
 
     def _panel(self, rows: slice) -> Array:
         panel = np.empty((self.n_tables, rows.stop - rows.start, self.n_items - rows.start))

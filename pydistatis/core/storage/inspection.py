@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pydistatis.core.linalg import EPS, Array, probe, ratio
-from pydistatis.core.sources import Source
+from pydistatis.core.storage.sources import Source
 
 
 class Inspection(NamedTuple):
@@ -20,7 +20,7 @@ class Inspection(NamedTuple):
     is_suspect: bool
 
 
-def inspect(source: Source, zero_diagonal: bool) -> Inspection:
+def inspect(source: Source, zero_diagonal: bool = False) -> Inspection:
     """Inspect every table; the diagonal only if it should be zero."""
     task = _inspect_distances if zero_diagonal else _inspect
     rows, suspects = source.sweep(task, (6,), ())

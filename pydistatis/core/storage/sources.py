@@ -28,6 +28,7 @@ class Source(ABC):
     # Whether `read` returns a view, so that a block costs no memory.
     is_direct = False
     is_large_map = False
+    is_in_memory = False
 
     @abstractmethod
     def read(self, tables: slice, rows: slice = slice(None), columns: slice = slice(None)) -> Array:
@@ -36,6 +37,11 @@ class Source(ABC):
     def table(self, k: int) -> Array:
         """Return one table the way round that it was given."""
         return self.read(slice(k, k + 1))[0]
+
+    def select(self, tables: Array, items: Array) -> "Source":
+        """Return some tables and items: a copy of what is in memory, and a view of what is not."""
+        cut = SequenceSource(_Cut(self, tables, items), len(items), self.dtype)
+        return ArraySource(cut.read(slice(None))) if self.is_in_memory else cut
 
     def release(self, tables: slice) -> None:  # noqa: B027
         """Give back the memory that reading these tables took."""
@@ -86,6 +92,7 @@ class ArraySource(Source):
         self.shape, self.dtype = cube.shape, cube.dtype
         self.is_direct = cube.dtype == np.float64 and self.cube[0].flags.c_contiguous
         mode = cube.mode if isinstance(cube, np.memmap) else None
+        self.is_in_memory = mode is None
         # Dropping the pages of a copy-on-write map would drop the user's changes with them.
         self.is_large_map = mode not in (None, "c") and cube.nbytes >= _RESIDENT_BYTES
         self._interleaved = len(cube) > 1 and 0 < abs(cube.strides[0]) < abs(self.cube.strides[2])
@@ -115,13 +122,31 @@ class ArraySource(Source):
             mapping.madvise(mmap.MADV_DONTNEED, low, high - low)
 
 
+class _Cut:
+    """Some of a source's tables and items, read when they are asked for."""
+
+    def __init__(self, source: Source, tables: Array, items: Array) -> None:
+        self.source, self.tables, self.items = source, tables, items
+
+    def __len__(self) -> int:
+        return len(self.tables)
+
+    def __getitem__(self, k: int) -> Array:
+        one = slice(self.tables[k], self.tables[k] + 1)
+        table = self.source.read(one)[0].take(self.items, axis=0).take(self.items, axis=1)
+        self.source.release(one)
+        return table
+
+
 class SequenceSource(Source):
     """Separate matrices: a list, or a sequence that loads each one when it is asked for."""
 
-    def __init__(self, matrices: Sequence[Array], n_items: int, dtype: np.dtype[Any]) -> None:
+    def __init__(
+        self, matrices: "Sequence[Array] | _Cut", n_items: int, dtype: np.dtype[Any]
+    ) -> None:
         self.matrices, self.dtype = matrices, dtype
         self.shape = (len(matrices), n_items, n_items)
-        self.has_panels = isinstance(matrices, list)
+        self.has_panels = self.is_in_memory = isinstance(matrices, list)
 
     def read(self, tables: slice, rows: slice = slice(None), columns: slice = slice(None)) -> Array:
         wanted, n = range(self.shape[0])[tables], self.shape[1]

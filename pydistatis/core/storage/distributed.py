@@ -11,7 +11,7 @@ from pydistatis._errors import InputError
 from pydistatis._progress import progress
 from pydistatis._threads import one_thread, serial_blas, slices
 from pydistatis.core.linalg import Array
-from pydistatis.core.sources import ArraySource, Source, Task
+from pydistatis.core.storage.sources import ArraySource, Source, Task
 
 _CHUNK_BYTES = 2**26
 _FAN_IN = 4
@@ -47,6 +47,9 @@ class DaskSource(Source):
 
     def read(self, tables: slice, rows: slice = slice(None), columns: slice = slice(None)) -> Array:
         return np.ascontiguousarray(self.cube[tables, rows, columns].compute(), dtype=float)
+
+    def select(self, tables: Array, items: Array) -> Source:
+        return DaskSource(self.cube[tables][:, items], 0, items)
 
     def sweep(
         self,
