@@ -19,6 +19,7 @@ from pydistatis.tables._checks import check_size
 from pydistatis.tables._kinds import Blocks, Covariances, Distances, Kind, KindName, Ranks, Sorts
 from pydistatis.tables._matrices import gather
 from pydistatis.tables._missing import Missing
+from pydistatis.tables._plain import refuse_plain_distances
 from pydistatis.tables._storing import Stored
 from pydistatis.tables._variables import from_napping
 from pydistatis.tables.labels import Labelling, Selection, group_codes, selected
@@ -101,6 +102,8 @@ class Tables:
         kind = Distances(bool(square), symmetrize)
         matrices = gather(x, kind.name, table_axis, items, names)
         stored = kind.load(matrices)
+        if square is None:
+            refuse_plain_distances(matrices.source)
         return cls(kind, stored)
 
     @classmethod
