@@ -9,7 +9,12 @@ import typer
 
 import pydistatis
 from pydistatis._errors import DistatisError, on_command_line
+from pydistatis._signals import Terminated, orderly_exit
 from pydistatis.cli import _demo, _fit, _r, _sample
+
+# Typer takes this class from Click or from its own copy of Click, according to its version.
+_UsageError: Any = next(x for x in typer.BadParameter.__mro__ if x.__name__ == "UsageError")
+_INTERRUPTED = 130
 
 app = typer.Typer(
     help="DISTATIS: one map from many distance matrices, sorts, rankings or nappings.",
@@ -41,7 +46,7 @@ def _say(severity: str, message: object) -> None:
     print(f"{severity}: {' '.join(str(message).splitlines())}", file=sys.stderr)
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
     _say("Warning", message)
 
 
@@ -53,20 +58,21 @@ def main(arguments: list[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     spelling = on_command_line.set(True)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), orderly_exit():
             warnings.showwarning = _show_warning
-            return (
-                app(
-                    arguments or ["--help"],
-                    prog_name="pydistatis",
-                    standalone_mode=False,
-                    obj=arguments,
-                )
-                or 0
+            status = app(
+                arguments or ["--help"],
+                prog_name="pydistatis",
+                standalone_mode=False,
+                obj=arguments,
             )
-    except typer.Abort:
-        return 130
-    except typer.TyperException as error:
+        if status == _INTERRUPTED:  # how Typer reports Ctrl-C
+            _say("Error", "Interrupted.")
+        return status or 0
+    except Terminated as stop:
+        _say("Error", "Told to stop before the end.")
+        return stop.args[0]
+    except _UsageError as error:
         _say("Error", error.format_message())
     except DistatisError as error:
         _say("Error", error)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import pydistatis
-from pydistatis._output import staged_folder
+from pydistatis._output import check_folder, staged_folder
 
 
 def demo(
@@ -25,6 +25,7 @@ def demo(
         while out.exists() and not overwrite:
             number += 1
             out = Path(f"pydistatis-demo-{number}")
+    check_folder(out, "faces_table_map.png", overwrite, ())
 
     figures = sampling.demo_figures()
     for name, tables in (("faces", datasets.load_faces()), ("beers", datasets.load_beers())):
@@ -32,7 +33,7 @@ def demo(
         print(f"The {name}\n{fit}\n")
         for plot in (plots.compromise_map, plots.table_map, plots.partial_scores):
             figures[f"{name}_{plot.__name__}"] = drawn(partial(plot, fit))
-    with staged_folder(out, overwrite) as staging:
+    with staged_folder(out, overwrite, job="demo") as staging:
         for name, figure in figures.items():
             (staging / f"{name}.png").write_bytes(as_png(figure))
     print(f"Saved {len(figures)} figures in {out}")

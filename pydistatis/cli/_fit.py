@@ -1,6 +1,7 @@
 """The `fit` and `crosscheck` commands."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -19,12 +20,15 @@ def fit(
     workbook: Annotated[bool, flag("--workbook", "Also write results.xlsx.")] = False,
     figure_format: Annotated[str, flag("--figures --figure-format", "png, pdf or svg.")] = "png",
     json: Annotated[bool, flag("--json", "Print the results as JSON.")] = False,
-    n_resamples: Annotated[int | None, flag("--bootstrap", "Resamples; 0 for none.", min=0)] = None,
+    n_resamples: Annotated[
+        int | None, flag("--bootstrap --n-resamples", "Resamples; 0 for none.", min=0)
+    ] = None,
     method: Annotated[str, text("total (the default), compromise or partial bootstrap.")] = "total",
     n_permutations: Annotated[
-        int | None, flag("--permutations", "Resamples for the tests; 0 for none.", min=0)
+        int | None,
+        flag("--permutations --n-permutations", "Resamples for the tests; 0 for none.", min=0),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="For the bootstrap and the tests.")] = 0,
+    rng: Annotated[int, flag("--seed --rng", "For the bootstrap and the tests.", min=0)] = 0,
     color_by: Annotated[str | None, text("Groups, only to show.", "FILE[:COLUMN]")] = None,
     clusters: Annotated[str | None, text("Each table's person.", "FILE[:COLUMN]")] = None,
     vocabulary: Annotated[str | None, text("The words used for the items.", "FILE[:SHEET]")] = None,
@@ -33,7 +37,7 @@ def fit(
     """Analyse a study, and write its results, figures and report."""
     from pydistatis.report import Findings, Options
 
-    options = Options(n_resamples, n_permutations, method, seed, workbook, figure_format, overwrite)
+    options = Options(n_resamples, n_permutations, method, rng, workbook, figure_format, overwrite)
     if out is not None:
         check_free([out / "report.html"], overwrite)
     elif workbook:
@@ -84,6 +88,8 @@ def crosscheck(
     seed: Annotated[int, typer.Option(help="For set.seed.")] = 1,
 ) -> int:
     """Fit a study in Python and in R, and compare every stage. Exits with 1 on a mismatch."""
+    if study.kind.lower() == "distances" and study.square is None:
+        study = replace(study, square=False)  # R takes the numbers as they are
     tables, options = study.load()
     report = pydistatis.rbridge.crosscheck(
         tables, reference, bootstrap=bootstrap, seed=seed, **options

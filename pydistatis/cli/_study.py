@@ -33,7 +33,9 @@ class StudyOptions:
     n_components: Annotated[int, flag("--components --n-components", "Axes to keep.", min=1)] = 3
     groups: Annotated[str | None, text("Groups, given equal weight.", "FILE[:COLUMN]")] = None
     # The rest go to `read` under these names.
-    square: Annotated[bool | None, flag("--square", "Square the distances first.")] = None
+    square: Annotated[
+        bool | None, flag("--square/--no-square", "Square distances first, or take them as given.")
+    ] = None
     symmetrize: Annotated[bool | None, flag("--symmetrize", "Average with the transpose.")] = None
     center: Annotated[bool | None, flag("--center/--no-center", "Centre covariances.")] = None
     scale: Annotated[bool | None, flag("--scale", "Scale a block's variables to length 1.")] = None

@@ -1,13 +1,16 @@
 """What all sections start from: the fit, the options, and the steps that have been run."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError
 from pydistatis._options import BOOTSTRAPS, FIGURE_FORMATS, one_of, whole_number
+from pydistatis._random import Rng, generator
 from pydistatis.fit import DistatisResult, check_fit
 from pydistatis.tables.labels import group_codes
 
@@ -21,7 +24,7 @@ class Options:
     n_resamples: int | None = None
     n_permutations: int | None = None
     method: str = "total"
-    seed: int = 0
+    rng: Rng = 0
     workbook: bool = False
     figure_format: str = "png"
     overwrite: bool = False
@@ -33,9 +36,19 @@ class Options:
         # Checked here, so that a wrong option is an error and not a skipped step.
         self.method = one_of("method", self.method, BOOTSTRAPS)
         self.figure_format = one_of("figure_format", self.figure_format, FIGURE_FORMATS)
-        self.seed = whole_number("seed", self.seed, 0)
-        whole_number("n_resamples", self.n_resamples or 0, 0)
-        whole_number("n_permutations", self.n_permutations or 0, 0)
+        generator(self.stream())
+        for name in ("n_resamples", "n_permutations"):
+            if getattr(self, name) is not None:
+                setattr(self, name, whole_number(name, getattr(self, name), 0))
+
+    @property
+    def seed(self) -> int | None:
+        """The number that repeats the report; None if `rng` is a generator."""
+        return int(self.rng) if isinstance(self.rng, int | np.integer) else None
+
+    def stream(self) -> Rng:
+        """Return `rng` as it was given, so that no step's draws depend on the steps before it."""
+        return copy.deepcopy(self.rng)
 
 
 class Analysis:

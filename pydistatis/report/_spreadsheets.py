@@ -1,6 +1,7 @@
 """Result tables as CSV files and as a workbook."""
 
 import csv
+import io
 import re
 from functools import lru_cache
 from pathlib import Path
@@ -35,7 +36,9 @@ def write_workbook(tables: dict[str, pd.DataFrame], path: Path) -> None:
     """Write one sheet for each table, with every label as text."""
     from xlsxwriter import Workbook
 
-    with Workbook(path) as book:
+    # Built in memory, so that XlsxWriter leaves no files of its own, and hides no OSError.
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True}) as book:
         bold = book.add_format({"bold": True})
         for name, table in tables.items():
             if len(table) > _SHEET_ROWS or table.shape[1] > _SHEET_COLUMNS:
@@ -53,3 +56,4 @@ def write_workbook(tables: dict[str, pd.DataFrame], path: Path) -> None:
                     sheet.write_number(row + 1, column + depth, value)
             sheet.freeze_panes(1, depth)
             sheet.set_column(0, depth - 1, 20)
+    path.write_bytes(content.getbuffer())

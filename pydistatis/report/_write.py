@@ -12,7 +12,10 @@ import numpy as np
 import pandas as pd
 
 import pydistatis
+from pydistatis._errors import InputError
+from pydistatis._options import whole_number
 from pydistatis._output import check_free, staged_folder
+from pydistatis._random import Rng
 from pydistatis.fit import DistatisResult
 from pydistatis.report._analysis import Analysis, Options
 from pydistatis.report._section import Chart
@@ -27,7 +30,8 @@ def write_report(
     n_resamples: int | None = None,
     n_permutations: int | None = None,
     method: str = "total",
-    seed: int = 0,
+    rng: Rng = None,
+    seed: int | None = None,
     groups: Any = None,
     clusters: Any = None,
     vocabulary: Any = None,
@@ -46,7 +50,10 @@ def write_report(
         defaults, unless the study is so large that they would take minutes.
     method : {"total", "compromise", "partial"}
         The bootstrap. The last two draw what DistatisR draws after ``set.seed(seed)``.
-    seed : int
+    rng : int, numpy.random.Generator or RRandom, optional
+        By default 0, so that a report can be repeated. Each step draws from its own copy.
+    seed : int, optional
+        A whole-number `rng`, under its name on the command line.
     groups : sequence, dict or Series, optional
         Groups of tables to show; by default the fit's own.
     clusters : sequence, dict or Series, optional
@@ -71,7 +78,20 @@ def write_report(
     ...     pds.write_report(pds.distatis(pds.datasets.load_beers()), folder).name
     'report.html'
     """
-    options = Options(**{name: x for name, x in locals().items() if name not in ("fit", "folder")})
+    if seed is not None and rng is not None:
+        raise InputError("Give rng or seed, not both.")
+    options = Options(
+        n_resamples=n_resamples,
+        n_permutations=n_permutations,
+        method=method,
+        rng=whole_number("seed", seed or 0, 0) if rng is None else rng,
+        workbook=workbook,
+        figure_format=figure_format,
+        overwrite=overwrite,
+        groups=groups,
+        clusters=clusters,
+        vocabulary=vocabulary,
+    )
     check_free([Path(folder, "report.html")], overwrite)
     Findings(fit, options).write(Path(folder))
     return Path(folder, "report.html")
@@ -97,7 +117,7 @@ class Findings:
         options, images = self.analysis.options, {}
         tables = {name: make() for own in self.sections for name, make in own.tables.items()}
         charts = [x for section in self.sections for x in section.blocks if isinstance(x, Chart)]
-        with staged_folder(folder, options.overwrite) as staging:
+        with staged_folder(folder, options.overwrite, job="report") as staging:
             for name, table in tables.items():
                 write_csv(table, staging / f"{name}.csv")
             if options.workbook:
@@ -121,7 +141,8 @@ class Findings:
         versions = [f"pydistatis {pydistatis.__version__}", f"Python {platform.python_version()}"]
         versions += [f"{x} {version(x)}" for x in ("NumPy", "SciPy", "pandas", "Matplotlib")]
         settings = [row for section in self.sections for row in section.settings.items()]
-        settings += [("Seed", str(self.analysis.options.seed))]
+        seed = self.analysis.options.seed
+        settings += [("Seed", "none: a generator was given" if seed is None else str(seed))]
         settings += [("Files of this run", ", ".join(files)), ("Versions", ", ".join(versions))]
         source = Path(__file__).with_name("report.html.jinja").read_text("utf-8")
         return jinja2.Template(source, autoescape=True, trim_blocks=True).render(

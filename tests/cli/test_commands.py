@@ -1,6 +1,11 @@
+import errno
+import inspect
 import json
+import re
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +13,7 @@ import pytest
 
 import pydistatis as pds
 from pydistatis.cli import main
+from pydistatis.report import Findings
 from tests.oracle import assert_close
 
 BEERS = pds.datasets.load_beers()
@@ -76,6 +82,44 @@ def test_an_error_is_one_line(arguments, message, capsys):
     assert message in printed.err
 
 
+def test_every_option_of_the_library_is_on_the_command_line(capsys):
+    assert main(["fit", "--help"]) == 0
+    flags = set(re.findall(r"--[a-z-]+", capsys.readouterr().out))
+    for function in (pds.read, pds.distatis, pds.write_report):
+        names = list(inspect.signature(function).parameters)[1:]
+        assert {f"--{name.replace('_', '-')}" for name in names} - flags <= {"--folder"}
+
+
+def test_python_keeps_its_own_spelling_after_a_command():
+    assert main(["fit", *SORT, "--square"]) == 2
+    with pytest.raises(pds.InputError, match="square= does not apply"):
+        pds.read("beers.csv", "sorting", square=True)
+
+
+def fill_disk(*_, **__):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "failure", "status", "message"),
+    [
+        (Path, "write_bytes", fill_disk, 2, "No space left on device: .*out"),
+        (Findings, "_page", lambda *_: signal.raise_signal(signal.SIGINT), 130, "Interrupted"),
+        (Findings, "_page", lambda *_: signal.raise_signal(signal.SIGTERM), 143, "Told to stop"),
+    ],
+)
+def test_a_failure_half_way_is_one_line(owner, name, failure, status, message, monkeypatch, capsys):
+    BEERS.frame.iloc[:, :1].to_csv("beers.csv")
+    Path("out").mkdir()
+    Path("out/scores.csv").write_text("old")
+    monkeypatch.setattr(owner, name, failure)
+    assert main(["fit", *SORT, "--out", "out", "--workbook", "--overwrite"]) == status
+    assert re.fullmatch(f"Error: {message}.*\n", capsys.readouterr().err)
+    assert [(path.name, path.read_text()) for path in Path("out").iterdir()] == [
+        ("scores.csv", "old")
+    ]
+
+
 @pytest.mark.parametrize("heading", ["", "state\n"])
 def test_one_column_of_groups_is_never_shifted(heading, tmp_path, capsys):
     np.save("cube.npy", BEERS.to_cube())
@@ -108,7 +152,9 @@ def test_a_second_demo_leaves_the_first_alone(tmp_path, capsys):
     (tmp_path / "pydistatis-demo").mkdir()
     assert main(["demo"]) == 0
     assert "The beers" in capsys.readouterr().out
-    assert [len(list(folder.iterdir())) for folder in sorted(tmp_path.glob("pydistatis-*"))] == [
+    assert [
+        len(list(folder.glob("*.png"))) for folder in sorted(tmp_path.glob("pydistatis-*"))
+    ] == [
         0,
         8,
     ]

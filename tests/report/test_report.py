@@ -1,4 +1,6 @@
+import os
 import re
+import shutil
 import zipfile
 
 import numpy as np
@@ -53,6 +55,33 @@ def test_the_workbook_holds_labels_as_text(folder):
     scores = pd.DataFrame(rows, columns=header)
     assert scores["item"].tolist() == ITEMS
     np.testing.assert_allclose(scores.iloc[:, 1:], FIT.scores, rtol=1e-14)
+
+
+def test_a_second_run_leaves_only_its_own_files_and_the_users(folder, tmp_path):
+    shutil.copytree(folder, tmp_path / "out")
+    for name in ("scores.csv", "rv.csv", "notes.txt"):
+        (tmp_path / "out" / name).write_text("mine")
+    fit = pds.distatis([1, 2, 2])
+    with pytest.warns(
+        pds.DistatisWarning, match="kept as 'rv.edited-1.csv', 'scores.edited-1.csv'"
+    ):
+        pds.write_report(fit, tmp_path / "out", overwrite=True)
+    pds.write_report(fit, tmp_path / "fresh")
+    extra = set(os.listdir(tmp_path / "out")) ^ set(os.listdir(tmp_path / "fresh"))
+    assert extra == {"rv.edited-1.csv", "scores.edited-1.csv", "notes.txt"}
+    assert {(tmp_path / "out" / name).read_text() for name in extra} == {"mine"}
+
+
+def test_rng_gives_what_it_gives_the_functions(tmp_path, monkeypatch):
+    found = []
+    monkeypatch.setattr(Findings, "write", lambda self, _: found.append(self.analysis.results))
+    for options in ({"rng": 3}, {"seed": 3}, {"rng": np.random.default_rng(3)}):
+        pds.write_report(FIT, tmp_path, n_resamples=50, **options)
+        assert (found[-1]["bootstrap"].scores == pds.bootstrap(FIT, 50, rng=3).scores).all()
+    with pytest.raises(pds.InputError, match="not both"):
+        pds.write_report(FIT, tmp_path, rng=1, seed=1)
+    with pytest.raises(pds.InputError, match="rng must be"):
+        pds.write_report(FIT, tmp_path, rng="one")
 
 
 def test_nothing_is_overwritten_unasked(tmp_path):

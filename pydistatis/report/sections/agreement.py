@@ -12,7 +12,7 @@ from pydistatis.report._section import LEVEL, Grid, Section
 
 def _consensus(analysis: Analysis) -> pds.ConsensusResult | None:
     options, count = analysis.options, analysis.options.n_permutations
-    run = partial(pds.consensus_test, analysis.fit, count or 999, options.seed)
+    run = partial(pds.consensus_test, analysis.fit, count or 999, options.stream())
     return analysis.attempt("consensus", run, count, most_cells=10**7)
 
 

@@ -18,7 +18,7 @@ def pairs(analysis: Analysis) -> Section:
     fit, options, count = analysis.fit, analysis.options, analysis.options.n_permutations
     # Past 30 items, Holm's correction needs very many resamples and has little power.
     adjust = "holm" if fit.tables.n_items <= 30 else "fdr"
-    run = partial(pds.pairwise_test, fit, count, options.seed, adjust=adjust)
+    run = partial(pds.pairwise_test, fit, count, options.stream(), adjust=adjust)
 
     section = Section("Which items differ?", facts={"pairwise": None})
     if (test := analysis.attempt("pairwise", run, count, most_cells=10**8)) is None:
@@ -55,7 +55,8 @@ def regions(analysis: Analysis) -> Section:
     fit, options, count = analysis.fit, analysis.options, analysis.options.n_resamples
 
     def run(clusters: object) -> pds.BootstrapResult:
-        rng = options.seed if options.method == "total" else pds.RRandom(options.seed)
+        as_in_r = options.method != "total" and options.seed is not None
+        rng = pds.RRandom(options.seed) if as_in_r else options.stream()
         boot = pds.bootstrap(fit, count or 1000, options.method, rng, clusters=clusters)
         # Too few tables or resamples are refused only when a region is asked for.
         boot.ellipses() if fit.n_components > 1 else boot.intervals()
