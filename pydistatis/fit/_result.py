@@ -1,7 +1,8 @@
 """The labelled results of a fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,10 @@ from pydistatis._errors import InputError, listing, quote
 from pydistatis._options import Normalization, SimilarityName, require_memory, whole_number
 from pydistatis.core.distatis import Solution
 from pydistatis.core.linalg import Array, descending_eigh, ratio, round_off, squared_distances
+from pydistatis.fit._alignment import reference_scores, signs_towards
 from pydistatis.fit._summary import Summary
 from pydistatis.fit.frames import by_axis, by_component, stacked
-from pydistatis.tables import Tables
+from pydistatis.tables import Data, Tables
 
 # Far finer than a pixel, and it saves a large study many passes over its tables.
 MAP_TOLERANCE = 1e-5
@@ -45,6 +47,7 @@ class DistatisResult:
     similarity: SimilarityName
     groups: pd.Series | None
     solution: Solution
+    _flipped_table_axes: tuple[int, ...] = ()
 
     @property
     def n_components(self) -> int:
@@ -213,6 +216,42 @@ class DistatisResult:
             scores = np.where(self.tables.storage.seen[:, :, None], scores, np.nan)
         return stacked(scores, self.tables.names, self.tables.items)
 
+    def align_to(self, reference: "DistatisResult | Data", tables: Data | None = None) -> Self:
+        """Return the same fit, with each axis pointing as it does in R or in a paper.
+
+        An eigenvector's sign is arbitrary. All that is drawn or resampled from the result follows.
+
+        Parameters
+        ----------
+        reference : DataFrame, array, mapping or DistatisResult
+            Items x axes scores, or a result of DistatisR or of `distatis`. Items are matched by
+            label if both sides have labels. Axes that it lacks stay as they are.
+        tables : DataFrame or array, optional
+            Tables x axes scores, for the table map. A result of DistatisR has its own.
+
+        Returns
+        -------
+        DistatisResult
+
+        Examples
+        --------
+        >>> import pydistatis as pds
+        >>> fit = pds.distatis(pds.datasets.load_beers())
+        >>> printed = [-0.39, 0.23, 0.28, -0.16, -0.15, 0.30, -0.40, 0.29]
+        >>> fit.align_to(printed).scores["dim1"].round(2).tolist()[:3]
+        [-0.39, 0.23, 0.28]
+        """
+        items, of_tables = reference_scores(reference)
+        signs, flipped = signs_towards(self.scores, items), set(self._flipped_table_axes)
+        if (of_tables := of_tables if tables is None else tables) is not None:
+            flipped ^= set(np.flatnonzero(signs_towards(self.table_scores, of_tables) < 0).tolist())
+        signed = {
+            name: getattr(self.solution, name) * signs
+            for name in ("scores", "projection", "partial_scores")
+        }
+        solution = self.solution._replace(**signed)
+        return replace(self, solution=solution, _flipped_table_axes=tuple(flipped))
+
     @cached_property
     def _disagreement(self) -> tuple[Array, Array]:
         (storage, _, _, survey), compromise = self.solution.tables, self.solution.compromise
@@ -236,6 +275,7 @@ class DistatisResult:
 
     def _table_scores(self, values: Array, vectors: Array) -> pd.DataFrame:
         roots = np.sqrt(values) * self.solution.similarity.unit
+        roots[[axis for axis in self._flipped_table_axes if axis < len(roots)]] *= -1
         return by_component(vectors * roots, self.tables.names)
 
     def _by_table(self, values: Array, name: str) -> pd.Series:
