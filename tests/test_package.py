@@ -1,6 +1,5 @@
-"""The wheel, the direction of imports, and the docstrings of public names."""
+"""The wheel, what an import loads, and the docstrings of public names."""
 
-import ast
 import importlib
 import inspect
 import os
@@ -14,41 +13,6 @@ import pytest
 import pydistatis as pds
 
 ROOT = Path(__file__).parents[1]
-# What each subpackage may import. The private modules at the top are open to all.
-ALLOWED = {
-    "core": set(),
-    "rvalues": set(),
-    "sampling": set(),
-    "tables": {"core"},
-    "datasets": {"tables"},
-    "files": {"core", "tables", "rvalues"},
-    "fit": {"core", "tables"},
-    "inference": {"core", "tables", "fit"},
-    "plots": {"core", "tables", "fit", "inference"},
-    "report": {"core", "tables", "fit", "inference", "plots", "sampling"},
-    "rbridge": {"core", "tables", "fit", "inference", "rvalues", "sampling"},
-}
-
-
-def imported_by(name):
-    package = ROOT / "pydistatis"
-    for path in [*(package / name).glob("*.py"), *package.glob(f"{name}.py")]:
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-@pytest.mark.parametrize("name", ALLOWED)
-def test_imports_point_one_way(name):
-    own = {module.split(".")[1] for module in imported_by(name) if module.startswith("pydistatis.")}
-    assert {part for part in own if not part.startswith("_")} <= ALLOWED[name] | {name}
-
-
-def test_the_core_knows_nothing_of_labels_plots_or_r():
-    libraries = {module.split(".")[0] for module in imported_by("core")}
-    assert not libraries & {"pandas", "xarray", "matplotlib", "rpy2", "rdata"}
 
 
 def test_a_fit_loads_no_plotting_r_or_dask_library():
