@@ -3,8 +3,10 @@
 import importlib
 import inspect
 import os
+import re
 import subprocess
 import sys
+import typing
 import zipfile
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import pytest
 import pydistatis as pds
 
 ROOT = Path(__file__).parents[1]
+PUBLIC_MODULES = ["", ".datasets", ".files", ".plots", ".rbridge", ".sampling"]
 
 
 def test_a_fit_loads_no_plotting_r_or_dask_library():
@@ -21,7 +24,7 @@ def test_a_fit_loads_no_plotting_r_or_dask_library():
     assert not set(done.stdout.split()) & {"matplotlib", "rpy2", "rdata", "xarray", "dask", "scipy"}
 
 
-@pytest.mark.parametrize("name", ["", ".datasets", ".files", ".plots", ".rbridge", ".sampling"])
+@pytest.mark.parametrize("name", PUBLIC_MODULES)
 def test_public_names_have_an_example(name):
     module = importlib.import_module(f"pydistatis{name}")
     public = [getattr(module, entry) for entry in module.__all__]
@@ -53,3 +56,33 @@ def test_the_demo_runs_from_the_wheel(tmp_path):
     assert done.stdout.startswith(str(tmp_path / "site"))
     assert str(pds.distatis(pds.datasets.load_faces())) in done.stdout
     assert len(list((tmp_path / "pydistatis-demo").glob("*.png"))) == 8
+
+
+def test_the_api_reference_builds_and_has_every_public_name(tmp_path):
+    # The Makefile's own line, so that this tests what `make docs` runs.
+    recipe = re.search(r"\$\(BIN\)/(pdoc .*) \$\(SITE\)", (ROOT / "Makefile").read_text())[1]
+    done = subprocess.run(
+        [sys.executable, "-m", *recipe.split(), tmp_path], cwd=ROOT, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    for name in PUBLIC_MODULES:
+        module = importlib.import_module(f"pydistatis{name}")
+        page = (tmp_path / f"pydistatis{name.replace('.', '/')}.html").read_text("utf-8")
+        names = [x for x in module.__all__ if not inspect.ismodule(getattr(module, x))]
+        assert [x for x in names if f'id="{x}"' not in page] == []
+
+
+@pytest.mark.parametrize("name", PUBLIC_MODULES)
+def test_no_public_parameter_is_untyped(name):
+    module = importlib.import_module(f"pydistatis{name}")
+    functions = [getattr(module, entry) for entry in module.__all__]
+    for owner in filter(inspect.isclass, list(functions)):
+        functions += [getattr(owner, x) for x in vars(owner) if x == "__init__" or x[0] != "_"]
+    loose = [
+        f"{function.__qualname__}({parameter.name})"
+        for function in functions
+        if inspect.isfunction(function) or inspect.ismethod(function)
+        for parameter in inspect.signature(function).parameters.values()
+        if parameter.annotation in (typing.Any, "Any") and not parameter.name.startswith("_")
+    ]
+    assert loose == []
