@@ -29,7 +29,6 @@ class DistatisResult:
     ----------
     tables : Tables
     normalization, similarity : str
-    groups : pandas.Series or None
         The options of the fit.
     solution
         The arrays as the package's own analyses use them. It may change in any release.
@@ -45,9 +44,14 @@ class DistatisResult:
     tables: Tables
     normalization: Normalization
     similarity: SimilarityName
-    groups: pd.Series | None
+    _groups: pd.Series | None
     solution: Solution
     _flipped_table_axes: tuple[int, ...] = ()
+
+    @property
+    def groups(self) -> pd.Series | None:
+        """Each table's group, if the groups were given equal weight."""
+        return None if self._groups is None else self._groups.copy()
 
     @property
     def n_components(self) -> int:

@@ -37,8 +37,6 @@ class Tables:
 
     Attributes
     ----------
-    clusters : pandas.Series or None
-        The person behind each table, which every bootstrap and test uses; see `with_clusters`.
     notes : tuple of str
         What `pydistatis.read` found in the files, or `select` left out, in plain sentences.
     paths : tuple of pathlib.Path
@@ -54,7 +52,7 @@ class Tables:
 
     _kind: Kind
     _stored: Stored
-    clusters: pd.Series | None = None
+    _clusters: pd.Index | None = None
     notes: tuple[str, ...] = ()
     paths: tuple[Path, ...] = ()
 
@@ -253,12 +251,12 @@ class Tables:
     @property
     def items(self) -> pd.Index:
         """The labels of the items."""
-        return self._stored.items
+        return self._stored.items.view()
 
     @property
     def names(self) -> pd.Index:
         """The labels of the tables."""
-        return self._stored.names
+        return self._stored.names.view()
 
     @property
     def n_items(self) -> int:
@@ -289,6 +287,13 @@ class Tables:
     def frame(self) -> pd.DataFrame | None:
         """The items x assessors frame of sorts or ranks, and None for other kinds."""
         return None if self._stored.frame is None else self._stored.frame.copy()
+
+    @property
+    def clusters(self) -> pd.Series | None:
+        """The person behind each table, which every bootstrap and test uses, or None."""
+        if self._clusters is None:
+            return None
+        return pd.Series(self._clusters, self.names, name="cluster", copy=True)
 
     @property
     def storage(self) -> Storage:
@@ -357,7 +362,7 @@ class Tables:
         return replace(
             self,
             _stored=self._kind.select(self._stored, rows, columns),
-            clusters=None if self.clusters is None else self.clusters.iloc[rows],
+            _clusters=None if self._clusters is None else self._clusters[rows],
             notes=notes,
         )
 
@@ -380,8 +385,8 @@ class Tables:
         """
         if clusters is not None:
             codes, labels = group_codes(clusters, self.names, "clusters")
-            clusters = pd.Series(labels[codes], self.names, name="cluster")
-        return replace(self, clusters=clusters)
+            clusters = labels[codes]
+        return replace(self, _clusters=clusters)
 
     def to_cube(self) -> Array:
         """Return the tables as they enter the analysis: squared distances, or covariances.

@@ -202,3 +202,25 @@ def test_the_summary_says_what_was_done_and_keeps_labels_as_text():
     assert "squared first" in str(fit)
     assert "&lt;b&gt;" in fit._repr_html_()
     assert "'<b>" not in fit._repr_html_()
+
+
+def test_nothing_that_is_read_from_a_fit_can_change_it():
+    sorts = pds.datasets.load_beers().frame.astype(float)
+    fit = pds.distatis(pds.Tables.from_sorting(sorts).with_clusters(range(10)), groups=[1, 2] * 5)
+
+    def read():
+        found = [
+            getattr(owner, x) for owner in (fit, fit.tables) for x in dir(owner) if x[0] != "_"
+        ]
+        return [x for x in found if isinstance(x, pd.Series | pd.DataFrame)]
+
+    before = pickle.loads(pickle.dumps(read()))
+    sorts.iloc[:] = 0
+    for values in read():
+        values.iloc[0] = 99
+        for axis in values.axes:
+            axis.names = [f"renamed {k}" for k in range(axis.nlevels)]
+    assert len(before) > 20
+    for now, then in zip(read(), before, strict=True):
+        assert now.equals(then)
+        assert [axis.names for axis in now.axes] == [axis.names for axis in then.axes]
