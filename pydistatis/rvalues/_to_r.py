@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError
+from pydistatis.rvalues._from_r import to_python
 from pydistatis.rvalues._tree import MOST_NESTING, NA_INTEGER, NULL, Node, classes, integers, text
 from pydistatis.rvalues._types import RList, RObject, TypedNA
 from pydistatis.rvalues._vectors import is_scalar, scalars, vector
@@ -53,6 +54,10 @@ def _convert(value: Any, convert: Convert) -> Node:
         return value
     if isinstance(value, RObject):
         return value._node
+    if isinstance(value, pd.DataFrame | pd.Series) and "r_source" in value.attrs:
+        source = value.attrs["r_source"]
+        if value.equals(to_python(source)):
+            return source
     if isinstance(value, TypedNA):
         return vector(pd.array([None], dtype="Int32" if value.type == "integer" else "str"))
     if isinstance(value, bytes | bytearray):

@@ -9,6 +9,9 @@ import numpy as np
 
 from pydistatis._errors import InputError
 
+MOST_BYTES = 2**32
+MOST_LENGTH = 500_000_000
+MOST_ENTRIES = 5_000_000
 MOST_NESTING = 100
 
 NA_INTEGER = -(2**31)
@@ -27,11 +30,13 @@ class Node:
     Attributes
     ----------
     type : str
-        R's ``typeof``.
+        R's ``typeof``, or "object" for a value in a file that could not be read.
     values
         A flat array in R's order and with R's codes for NA; a list of text and None; a list of
         nodes; or, for code and environments, their serialised bytes if they came from a session.
     attributes : dict of Node
+    problem : str, optional
+        Why the value could not be read.
 
     Examples
     --------
@@ -43,6 +48,7 @@ class Node:
     type: str
     values: Any = None
     attributes: dict[str, "Node"] = field(default_factory=dict)
+    problem: str | None = None
 
     def __deepcopy__(self, _: object) -> Self:
         # pandas copies `attrs` deeply at every operation, and nodes never change.
@@ -55,6 +61,11 @@ NULL = Node("NULL")
 def text(values: Iterable[str | None]) -> Node:
     """Return a character vector."""
     return Node("character", list(values))
+
+
+def unreadable(problem: str, original: Node = NULL) -> Node:
+    """Return the placeholder of a value that could not be read."""
+    return Node("object", None, original.attributes, problem)
 
 
 def encoded(value: str) -> bytes:
@@ -72,4 +83,5 @@ def integers(values: Any) -> Node:
 
 def classes(attributes: dict[str, Node]) -> tuple[str, ...]:
     """Return the class attribute's names."""
-    return tuple(attributes["class"].values) if "class" in attributes else ()
+    found = attributes.get("class", NULL)
+    return tuple(found.values) if found.type == "character" else ()

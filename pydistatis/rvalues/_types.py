@@ -64,7 +64,14 @@ class RList(Mapping[Any, Any]):
 
 @dataclass(frozen=True, repr=False)
 class RObject:
-    """A function, environment, formula or S4 object. One from a session can be passed back to R.
+    """A function, environment, formula or S4 object, or data that could not be read.
+
+    One from a session can be passed back to R.
+
+    Attributes
+    ----------
+    problem : str or None
+        Why it could not be read, if it is data.
 
     Examples
     --------
@@ -74,9 +81,16 @@ class RObject:
     """
 
     _node: Node
+    problem: str | None = None
+
+    @property
+    def r_class(self) -> tuple[str, ...]:
+        """The object's class in R, or its type where the class is not known."""
+        return classes(self._node.attributes) or (self._node.type,)
 
     def __repr__(self) -> str:
-        return f"<R {self._node.type}>"
+        why = f" that cannot be read: {self.problem}" if self.problem else ""
+        return f"<R {self.r_class[0]}{why}>"
 
 
 class TypedNA(float):

@@ -92,6 +92,12 @@ def test_a_damaged_file_is_read_or_refused_and_nothing_else():
     assert refused > 50
 
 
+def test_a_fault_of_ours_is_not_called_damage(monkeypatch):
+    monkeypatch.setattr(_parser, "text", None)
+    with pytest.raises(TypeError):
+        read_bytes(SAMPLE)
+
+
 def test_a_wrong_checksum_is_refused():
     data = bytearray(gzip.compress(SAMPLE))
     data[-6] ^= 1
