@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,8 @@ class DaskSource(Source):
         from dask.delayed import delayed
 
         # One node holds the kernel and its operands, so each worker receives them once.
-        job = delayed(_Job(task, shape, operands), name=f"job-{uuid.uuid4().hex}", traverse=False)
+        work = partial(_Chunk.sweep, task=task, shape=shape, operands=operands)
+        job = delayed(work, name=f"job-{uuid.uuid4().hex}", traverse=False)
         ends = np.cumsum(self.cube.chunks[0])
         results = [
             delayed(_sweep_chunk)(
@@ -78,24 +79,15 @@ class DaskSource(Source):
             return _compute(results, advance)
 
 
-class _Job:
-    def __init__(self, task: Task, shape: tuple[int, ...], operands: int) -> None:
-        self.task, self.shape, self.operands = task, shape, operands
-
-
 class _Chunk(ArraySource):
     def largest_block(self, copies: bool) -> int:
         return self.cube.size
 
 
-def _sweep_chunk(
-    job: _Job, chunk: Array, *per_table: Array | None
-) -> tuple[Array | None, Array | None]:
+def _sweep_chunk(job: Callable[..., Any], chunk: Array, *per_table: Array | None) -> Any:
     # Dask decides how many chunks run at once.
     with serial_blas(), one_thread():
-        return _Chunk(np.asarray(chunk)).sweep(
-            job.task, job.shape, per_table, operands=job.operands
-        )
+        return job(_Chunk(np.asarray(chunk)), per_table=per_table)
 
 
 def _merge(*parts: tuple[Array | None, Array | None]) -> tuple[Array | None, Array | None]:
@@ -105,7 +97,7 @@ def _merge(*parts: tuple[Array | None, Array | None]) -> tuple[Array | None, Arr
     return np.concatenate(rows) if rows else None, reduce(np.add, sums) if sums else None
 
 
-def _compute(results: list[Any], advance: Callable[[int], None]) -> Any:
+def _compute(results: list[Any], advance: Callable[[int], object]) -> Any:
     """Merge the chunks' results on the user's scheduler, and count the chunks as they finish."""
     from dask.base import get_scheduler
     from dask.callbacks import Callback

@@ -1,7 +1,5 @@
 """Tables stored as thin factors: sorts, ranks and blocks of variables."""
 
-from typing import Self
-
 import numpy as np
 
 from pydistatis._threads import slices, threaded_sum
@@ -67,9 +65,6 @@ class Factors(Storage):
 
     def cells(self) -> Array:
         return squared_distances(self.take(slice(None))) * self.scales[:, None, None] ** 2
-
-    def centred(self, factor: float) -> Self:
-        return self
 
     def centred_rows(self, rows: Array) -> Array:
         # A squared distance is two squared lengths, less twice the cross-product.

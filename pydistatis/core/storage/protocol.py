@@ -89,9 +89,9 @@ class Storage(ABC):
     def cells(self) -> Array:
         """Return the squared distances or covariances in their own units, NaN where missing."""
 
-    @abstractmethod
     def centred(self, factor: float) -> Self:
-        """Return a view of the tables as factor * HDH."""
+        """Return a view of the tables as factor * HDH, if they are not cross-products already."""
+        return self
 
     @abstractmethod
     def centred_rows(self, rows: Array) -> Array:
