@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba_array
+from matplotlib.colors import is_color_like, to_rgba_array
 from matplotlib.lines import Line2D
 
+from pydistatis._errors import InputError, quote
+from pydistatis._shipped import shipped
 from pydistatis.core.linalg import Array
 from pydistatis.tables.labels import group_codes
 
@@ -57,11 +59,26 @@ def shown(labels: Iterable[Any]) -> list[str]:
     ]
 
 
+@cache
+def _r_colors() -> dict[str, str]:
+    lines = (shipped("data") / "r_colors.csv").read_text("utf-8").split()
+    return dict(line.split(",") for line in lines) | {"transparent": "none"}
+
+
+def _known_color(color: Any) -> Any:
+    """Return a colour that Matplotlib knows as it is, and one of R's, as "darkorchid4", in hex."""
+    if is_color_like(color):
+        return color
+    if (name := str(color).lower().replace(" ", "")) not in _r_colors():
+        raise InputError(f"{quote(color)} is not a colour of Matplotlib or of R.")
+    return _r_colors()[name]
+
+
 def item_colors(items: pd.Index, chosen: Any = None) -> Array:
     """Return each item's colour. It follows the label, not the order of the data."""
     if chosen is not None:
         codes, colors = group_codes(chosen, items, "colors")
-        return to_rgba_array(list(colors))[codes]
+        return to_rgba_array(list(map(_known_color, colors)))[codes]
     ranks = np.array([str(item) for item in items]).argsort().argsort()
     return to_rgba_array(PALETTE)[ranks % len(PALETTE)]
 
