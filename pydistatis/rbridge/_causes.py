@@ -46,6 +46,11 @@ def find_cause(
     return next(filter(None, (test() for test in tests)), None)
 
 
+def quiet_fit(*arguments: Any) -> DistatisResult:
+    with warnings.catch_warnings(action="ignore", category=DistatisWarning):
+        return distatis(*arguments)
+
+
 def constant_tables(fit: DistatisResult) -> str | None:
     """Name the tables that DistatisR cannot normalise, if there are any."""
     if not (flat := fit.solution.tables.survey.sizes == 0).any():
@@ -107,8 +112,7 @@ class _Evidence:
         for choice in sorted(product(*choices), key=lambda c: sum(bool(x) for x, _ in c))[1:]:
             changes, (tables, *options) = zip(*choice, strict=True)
             try:
-                with warnings.catch_warnings(action="ignore", category=DistatisWarning):
-                    other = distatis(tables, 1, *options)
+                other = quiet_fit(tables, 1, *options)
             except InputError:
                 continue
             if self.close(other.solution.compromise, wanted):

@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError, listing, quote
-from pydistatis.core.distatis import distatis as solve
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult
 from pydistatis.rbridge import _causes
 from pydistatis.rbridge._axes import facing, tied_axes, turned
+from pydistatis.rbridge._comparison import Comparison
 from pydistatis.rbridge._export import require_complete
-from pydistatis.rbridge._report import Report
 from pydistatis.rbridge._stages import STAGES, RResult
 from pydistatis.rvalues import read_r
 
@@ -24,7 +23,7 @@ Row = tuple[float, float, bool, str]
 Resample = Callable[[DistatisResult, str], Array]
 
 
-def compare(fit: DistatisResult, result: Any, *, tolerance: float | None = None) -> Report:
+def compare(fit: DistatisResult, result: object, *, tolerance: float | None = None) -> Comparison:
     """Compare a fit with a result that R has already made. This does not need R.
 
     Items and tables are matched by label, whole axes by sign, and axes with tied eigenvalues as
@@ -41,7 +40,7 @@ def compare(fit: DistatisResult, result: Any, *, tolerance: float | None = None)
 
     Returns
     -------
-    Report
+    Comparison
 
     Examples
     --------
@@ -78,10 +77,10 @@ def checked_tolerance(tolerance: Any, fit: DistatisResult) -> float:
 
 def failure(
     fit: DistatisResult, stage: str, cause: str, tolerance: float, reference: str
-) -> Report:
+) -> Comparison:
     """Return the report of a comparison that could not begin."""
     table = _table({stage: (np.nan, np.nan, False, "")})
-    return Report(table, cause, (), tolerance, reference, fit.tables.describe())
+    return Comparison(table, cause, (), tolerance, reference, fit.tables.describe())
 
 
 def report_on(
@@ -91,7 +90,7 @@ def report_on(
     reference: str,
     notes: list[str],
     resample: Resample | None = None,
-) -> Report:
+) -> Comparison:
     """Measure every stage that R has, and explain the first that differs."""
     if theirs.mismatch is not None:
         return failure(fit, "labels", theirs.mismatch, tolerance, reference)
@@ -111,7 +110,9 @@ def report_on(
             cause = _causes.find_cause(fit, theirs, name, *pair, tolerance)
     if unchecked := [*theirs.unread, *(name for name in theirs.stages if name not in rows)]:
         notes.append(f"Not compared: {listing(unchecked, 20)}.")
-    return Report(_table(rows), cause, tuple(notes), tolerance, reference, fit.tables.describe())
+    return Comparison(
+        _table(rows), cause, tuple(notes), tolerance, reference, fit.tables.describe()
+    )
 
 
 def _table(rows: dict[str, Row]) -> pd.DataFrame:
@@ -157,7 +158,8 @@ class _Pairs:
         count = min(scores.shape[1], fit.n_components)
         groups = tied_axes(spectrum, count, tolerance)
         if groups[-1].stop > fit.n_components:
-            self.fit = _with_axes(fit, groups[-1].stop)
+            options = fit.normalization, fit.similarity, fit.groups
+            self.fit = _causes.quiet_fit(fit.tables, groups[-1].stop, *options)
         self.turn = facing(self.fit.solution.scores, scores[:, :count], groups)
         if len(groups) < groups[-1].stop:
             notes.append("Axes with equal eigenvalues were compared as subspaces.")
@@ -194,10 +196,3 @@ class _Pairs:
         assert turn is not None
         is_signed = name not in ("contributions", "cos2")
         return turned(ours, turn if is_signed else turn**2), theirs[:, : turn.shape[1]]
-
-
-def _with_axes(fit: DistatisResult, count: int) -> DistatisResult:
-    solution = solve(
-        fit.tables.storage, fit.normalization, fit.similarity, fit.solution.groups, count
-    )
-    return DistatisResult(fit.tables, fit.normalization, fit.similarity, fit.groups, solution)

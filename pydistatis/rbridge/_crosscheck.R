@@ -52,4 +52,4 @@ run_distatisr <- function(job) {
   result
 }
 
-if (job$reference == "base") run_base(job) else run_distatisr(job)
+if (job$is_base) run_base(job) else run_distatisr(job)

@@ -2,42 +2,46 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError
-from pydistatis._options import one_of, whole_number
+from pydistatis._errors import InputError, option
+from pydistatis._options import Normalization, SimilarityName, one_of, whole_number
 from pydistatis._shipped import shipped
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult, distatis
 from pydistatis.inference import bootstrap as resample_tables
 from pydistatis.rbridge import _causes
 from pydistatis.rbridge._compare import checked_tolerance, failure, report_on
+from pydistatis.rbridge._comparison import Comparison
 from pydistatis.rbridge._discovery import Installation, missing_distatisr, version_numbers
 from pydistatis.rbridge._errors import RError, RTimeoutError, RUnavailableError
 from pydistatis.rbridge._export import distatisr_options, r_array, require_complete
-from pydistatis.rbridge._report import Report
 from pydistatis.rbridge._session import Session
 from pydistatis.rbridge._stages import RResult
 from pydistatis.sampling import RRandom
-from pydistatis.tables import Tables
-
-_OR_BASE = 'Or check against the base-R reference, with reference="base".'
+from pydistatis.tables import Data, Tables
+from pydistatis.tables.labels import Labelling
 
 
 def crosscheck(
-    tables: Any,
-    reference: str = "DistatisR",
+    tables: Tables | Data,
+    reference: Literal["DistatisR", "base"] = "DistatisR",
     *,
+    n_components: int | None = 3,
+    normalization: Normalization = "mfa",
+    similarity: SimilarityName = "rv",
+    groups: Labelling | None = None,
+    square: bool = False,
+    table_axis: int | str | None = None,
     bootstrap: int = 0,
     seed: int = 1,
     tolerance: float | None = None,
     session: Session | None = None,
     timeout: float | None = None,
-    **options: Any,
-) -> Report:
+) -> Comparison:
     """Fit the same tables in Python and in R, and compare every stage.
 
     Parameters
@@ -46,6 +50,8 @@ def crosscheck(
         R makes its own distances from sorts and ranks.
     reference : {"DistatisR", "base"}
         The DistatisR package, or the project's own DISTATIS in base R.
+    n_components, normalization, similarity, groups, square, table_axis
+        As in `distatis`. Bare distances are taken as R takes them, as squared already.
     bootstrap : int
         The number of replicates on which to compare the "partial" and "compromise" bootstraps
         with ``BootFactorScores`` and ``BootFromCompromise``. By default they are left out.
@@ -57,12 +63,10 @@ def crosscheck(
         By default, one is started and closed.
     timeout : float, optional
         Seconds after which R is stopped.
-    **options
-        Those of `distatis`: ``n_components``, ``normalization``, ``similarity``, ``groups``.
 
     Returns
     -------
-    Report
+    Comparison
 
     Raises
     ------
@@ -76,25 +80,23 @@ def crosscheck(
     >>> pds.rbridge.crosscheck(beers, reference="base", normalization="sumpca").ok
     True
     """
-    reference = one_of("reference", reference, ("distatisr", "base"))
+    is_base = one_of("reference", reference, ("distatisr", "base")) == "base"
     replicates = whole_number("bootstrap", bootstrap, least=0)
     if abs(whole_number("seed", seed, least=1 - 2**31)) >= 2**31:
         raise InputError(f"seed must be one of R's integers, below 2**31; got {seed}.")
     if not isinstance(tables, Tables):
-        tables = Tables.from_distances(
-            tables, square=False, table_axis=options.pop("table_axis", None)
-        )
+        tables = Tables.from_distances(tables, square, table_axis=table_axis)
     require_complete(tables)
-    fit = distatis(tables, **options)
+    fit = distatis(tables, n_components, normalization, similarity, groups)
     tolerance = checked_tolerance(tolerance, fit)
-    methods, notes = _bootstraps(fit, reference) if replicates else ([], [])
-    if reference == "distatisr" and fit.n_components == 1:
+    methods, notes = _bootstraps(fit, is_base) if replicates else ([], [])
+    if not is_base and fit.n_components == 1:
         notes.append(_causes.ONE_AXIS)
     job = (
         distatisr_options(fit)
         | _data(tables)
         | {
-            "reference": reference,
+            "is_base": is_base,
             "script": shipped("r_reference") / "distatis.R",
             "n_components": fit.n_components,
             "groups": None if fit.groups is None else pd.factorize(fit.groups)[0] + 1,
@@ -105,7 +107,7 @@ def crosscheck(
     )
 
     with Session() if session is None else nullcontext(session) as r:
-        name = _reference_name(r._r, reference, fit)
+        name = _reference_name(r.installation, is_base, fit)
         code = Path(__file__).with_suffix(".R").read_text("utf-8")
         try:
             # Out of sight of the session's variables, which could mask R's functions.
@@ -117,12 +119,7 @@ def crosscheck(
             )
         except RError as error:
             cause = _causes.constant_tables(fit)
-            if (
-                not cause
-                or reference == "base"
-                or error.variables_lost
-                or isinstance(error, RTimeoutError)
-            ):
+            if not cause or is_base or error.variables_lost or isinstance(error, RTimeoutError):
                 raise
             return failure(fit, "normalising", f"{cause} ({error})", tolerance, name)
 
@@ -142,28 +139,27 @@ def _data(tables: Tables) -> dict[str, Any]:
     return {"data": panel, "metric": tables.options.get("metric", "ranks")}
 
 
-def _bootstraps(fit: DistatisResult, reference: str) -> tuple[list[str], list[str]]:
+def _bootstraps(fit: DistatisResult, is_base: bool) -> tuple[list[str], list[str]]:
     """Return the bootstraps that R can make of this fit, and notes on the others."""
     if fit.groups is not None:
         return [], ["The bootstraps were left out, since R's do not take groups."]
     if not fit.weights.all():
         return [], ["The bootstraps were left out, since R's would draw the tables of weight 0."]
-    if reference == "distatisr" and not fit.tables.options.get("center", True):
+    if not is_base and not fit.tables.options.get("center", True):
         return ["partial"], ["BootFromCompromise was left out, since it always centres."]
     return ["partial", "compromise"], []
 
 
-def _reference_name(r: Installation, reference: str, fit: DistatisResult) -> str:
+def _reference_name(r: Installation, is_base: bool, fit: DistatisResult) -> str:
     """Name the reference, or say why it cannot make this fit."""
-    if reference == "base":
+    if is_base:
         return f"r_reference in R {r.version}"
+    or_base = f"Or check against the base-R reference, with {option('reference', 'base')}."
     if not r.distatisr:
-        raise RUnavailableError(f"{missing_distatisr(r)}\n{_OR_BASE}")
+        raise RUnavailableError(f"{missing_distatisr(r)}\n{or_base}")
     if fit.groups is not None and version_numbers(r.distatisr) < (1, 1, 2):
-        raise RUnavailableError(
-            f"DistatisR takes groups from version 1.1.2, and this is {r.distatisr}. Update it. "
-            + _OR_BASE
-        )
+        cause = f"DistatisR takes groups from version 1.1.2, and this is {r.distatisr}."
+        raise RUnavailableError(f"{cause} Update it. {or_base}")
     if fit.tables.n_tables < 2:
-        raise InputError(f"DistatisR needs at least two tables. Add another. {_OR_BASE}")
+        raise InputError(f"DistatisR needs at least two tables. Add another. {or_base}")
     return f"DistatisR {r.distatisr} in R {r.version}"

@@ -8,8 +8,7 @@ import pandas as pd
 from pydistatis._errors import InputError
 from pydistatis.core.linalg import Array, descending_eigh
 from pydistatis.fit import DistatisResult
-from pydistatis.rvalues import Node, RList, to_tree
-from pydistatis.rvalues._tree import NULL, text
+from pydistatis.rvalues import NULL, Node, RList, text, to_tree
 from pydistatis.tables import Tables
 
 
@@ -37,11 +36,6 @@ def r_array(values: Any, *axes: Any) -> Node:
     if len(axes) == 1:
         return Node(node.type, node.values, {"names": labels[0]})
     return Node(node.type, node.values, node.attributes | {"dimnames": Node("list", labels)})
-
-
-def cross_products(fit: DistatisResult, normalized: bool = True) -> Array:
-    """Return the centred tables, as (tables, items, items)."""
-    return fit.tables.cross_products(fit.normalization if normalized else "none")
 
 
 def distatisr_options(fit: DistatisResult) -> dict[str, Any]:
@@ -106,7 +100,9 @@ def _between_items(fit: DistatisResult) -> dict[str, Any]:
     positive = np.maximum(values, 0)
     kept = solution.scores / np.sqrt(solution.eigenvalues)
     return {
-        "SCP": r_array(np.moveaxis(cross_products(fit), 0, 2), items, items, names),
+        "SCP": r_array(
+            np.moveaxis(fit.tables.cross_products(fit.normalization), 0, 2), items, items, names
+        ),
         "eigValues": values,
         "eigVectors": _all_vectors(kept, solution.compromise),
         "tau": (100 * positive / positive.sum()).round(),

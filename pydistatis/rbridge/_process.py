@@ -20,7 +20,7 @@ import numpy as np
 
 from pydistatis._errors import InputError
 from pydistatis.rbridge._discovery import Installation, r_environment
-from pydistatis.rvalues._tree import ATOMIC, DTYPES, MOST_NESTING, Node, encoded
+from pydistatis.rvalues import ATOMIC, DTYPES, MOST_NESTING, Node, encoded
 
 Reply = dict[str, Any]
 

@@ -1,15 +1,13 @@
 """Saving for R, without R."""
 
 import os
-from typing import Any
 
 from pydistatis._output import staged_file
 from pydistatis.rbridge._export import adapt
-from pydistatis.rvalues import to_tree
-from pydistatis.rvalues._writer import write_rds
+from pydistatis.rvalues import to_tree, write_rds
 
 
-def save_rds(value: Any, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+def save_rds(value: object, path: str | os.PathLike[str], overwrite: bool = False) -> None:
     """Write a value as a file for R's ``readRDS``. This does not need R.
 
     Parameters

@@ -54,13 +54,13 @@ class Session:
         if problem is not None:
             raise problem.error()
         assert found is not None
-        self._r = found
+        self.installation = found
         self._lock = threading.RLock()
         self._is_closed = False
         self._plots: list[bytes] = []
         self._process = self._start()
 
-    def eval(self, code: str, /, *, timeout: float | None = None, **values: Any) -> Any:
+    def eval(self, code: str, /, *, timeout: float | None = None, **values: object) -> Any:
         """Run R code, and return the value of its last expression.
 
         Parameters
@@ -87,7 +87,12 @@ class Session:
         return self._run("evaluate", _text("code", code), values, timeout=timeout)
 
     def call(
-        self, function: str | RObject, /, *args: Any, timeout: float | None = None, **kwargs: Any
+        self,
+        function: str | RObject,
+        /,
+        *args: object,
+        timeout: float | None = None,
+        **kwargs: object,
     ) -> Any:
         """Call an R function.
 
@@ -222,7 +227,7 @@ class Session:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<{'closed ' * self._is_closed}session of R {self._r.version} at {self._r.home}>"
+        return f"<{'closed ' * self._is_closed}session of R {self.installation.version} at {self.installation.home}>"
 
     def _fetcher(self) -> Callable[[Path, list[int]], list[Any]]:
         """Return how to read stored variables: through this session, and later through another."""
@@ -231,13 +236,13 @@ class Session:
         def fetch(folder: Path, numbers: list[int]) -> list[Any]:
             nonlocal session
             if session._is_closed:
-                session = Session(self._r.home)
+                session = Session(self.installation.home)
             return list(session._ask("fetch_variables", [folder, numbers], None)[0].values())
 
         return fetch
 
     def _start(self) -> Process:
-        process = Process(self._r)
+        process = Process(self.installation)
         with _ending_on_failure(process):
             try:
                 if process.receive(_START_SECONDS) is not None:
@@ -246,8 +251,8 @@ class Session:
                 last_words = process.printed()[1].strip().rpartition("\n")[2] or process.fate()
             except TimeoutError:
                 last_words = f"no answer in {_START_SECONDS} s"
-            cause = f"rpy2 could not start R {self._r.version} ({last_words})."
-            raise Problem(cause, (private_command(self._r),)).error()
+            cause = f"rpy2 could not start R {self.installation.version} ({last_words})."
+            raise Problem(cause, (private_command(self.installation),)).error()
 
     def _run(self, action: str, *arguments: Any, timeout: float | None) -> Any:
         value, output, messages = self._ask(action, list(arguments), timeout)

@@ -9,7 +9,6 @@ import pandas as pd
 from pydistatis._errors import InputError, listing
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult
-from pydistatis.rbridge._export import cross_products
 
 
 class Stage(NamedTuple):
@@ -34,13 +33,13 @@ STAGES = {
         "item item table", "distances", "distances", lambda fit: _tables_last(fit.tables.to_cube())
     ),
     "centring": Stage(
-        "item item table", "centred", None, lambda fit: _tables_last(cross_products(fit, False))
+        "item item table", "centred", None, lambda fit: _tables_last(fit.tables.cross_products())
     ),
     "normalising": Stage(
         "item item table",
         "normalised",
         "res4Splus$SCP",
-        lambda fit: _tables_last(cross_products(fit)),
+        lambda fit: _tables_last(fit.tables.cross_products(fit.normalization)),
     ),
     "rv": Stage("table table", "rv", "res4Cmat$C", lambda fit: fit.rv),
     "table eigenvalues": Stage(

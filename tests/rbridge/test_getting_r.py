@@ -93,13 +93,13 @@ def test_install_refuses_a_path_that_r_cannot_start_from(no_r, tmp_path, monkeyp
 
 
 def test_without_distatisr_a_crosscheck_says_how_to_go_on(r, monkeypatch):
-    monkeypatch.setattr(r, "_r", r._r._replace(distatisr=""))
+    monkeypatch.setattr(r, "installation", r.installation._replace(distatisr=""))
     with pytest.raises(rbridge.RUnavailableError, match=r'r install\n.*reference="base"'):
         rbridge.crosscheck([[3, 4, 5], [2, 4, 4]], session=r)
 
 
 def test_an_unreachable_cran_is_reported_before_anything_is_downloaded(r, monkeypatch, capsys):
-    monkeypatch.setattr(_install, "_private_r", lambda: r._r._replace(distatisr=""))
+    monkeypatch.setattr(_install, "_private_r", lambda: r.installation._replace(distatisr=""))
     monkeypatch.setattr(_install, "_from_conda_forge", lambda *_: pytest.fail("downloaded"))
     monkeypatch.setenv("no_proxy", "*")
     with socket.socket() as closed:
@@ -122,8 +122,8 @@ def test_a_package_installs_from_a_mirror(r, tmp_path):
     r.call("tools::write_PACKAGES", tmp_path / "src" / "contrib")
 
     with pytest.raises(rbridge.RError, match="does not offer it"):
-        _install.from_cran(r._r, "absent", tmp_path.as_uri())
-    _install.from_cran(r._r, "harmless", tmp_path.as_uri())
+        _install.from_cran(r.installation, "absent", tmp_path.as_uri())
+    _install.from_cran(r.installation, "harmless", tmp_path.as_uri())
     assert os.listdir(tmp_path / "library") == []
-    _install.from_cran(r._r, "harmless", tmp_path.as_uri(), tmp_path / "library")
+    _install.from_cran(r.installation, "harmless", tmp_path.as_uri(), tmp_path / "library")
     assert os.listdir(tmp_path / "library") == ["harmless"]

@@ -8,7 +8,7 @@ import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Report:
+class Comparison:
     """How far Python and R are apart at each stage of DISTATIS. Print it to read it.
 
     Attributes
