@@ -1,21 +1,22 @@
 """Do the tables agree more than chance would have them?"""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError, listing
-from pydistatis._options import require_memory, whole_number
-from pydistatis._progress import progress
-from pydistatis._random import generator
-from pydistatis._threads import slices, threaded_sum
+from pydistatis._errors import InputError, listing, option
+from pydistatis._options import require_memory
+from pydistatis._random import Rng
+from pydistatis._threads import slices
 from pydistatis.core.completion import center_observed
-from pydistatis.core.linalg import Array, ratio, square_sums
+from pydistatis.core.eigen import power_iteration
+from pydistatis.core.linalg import Array, packed, ratio, square_sums
 from pydistatis.fit import DistatisResult, check_fit
-from pydistatis.inference._pvalues import holm
-from pydistatis.inference._resampling import independent_units
+from pydistatis.inference._permute import Resamples, rounds, shuffles
+from pydistatis.inference._pvalues import LEVEL, format_pvalue, in_order, step_down_exceedances
+from pydistatis.inference._resampling import independent_units, person_sums
+from pydistatis.tables.labels import Labelling
 
 # Shuffled tables are held in single precision, so statistics this close count as ties.
 _TIE = 1e-5
@@ -31,25 +32,36 @@ class ConsensusResult:
         The first RV eigenvalue over the number of tables: ``fit.quality``. It is smaller for
         incomplete tables, where a missing cell counts as zero.
     pvalue : float
+    floor : float
+        The smallest p-value that any order of the items would have got.
     null_distribution : numpy.ndarray
         The statistic for each shuffle of the items.
     tables : pandas.DataFrame
-        For each table: its ``rv`` with the mean of the others, the ``chance`` level of that,
-        and the ``pvalue`` of their agreement after Holm's correction, and ``raw_pvalue`` before.
-        An adjusted p-value can reach 0.05 only with 20 resamples for each table.
+        For each table: its ``rv`` with the mean of the others, the ``chance`` level of that, the
+        ``pvalue`` of their agreement allowing for the number of tables, the ``raw_pvalue`` of that
+        table alone, and the ``floor`` of the latter.
+    exact : bool
+        Whether every shuffle was tried, so that the seed plays no part.
 
     Examples
     --------
     >>> import pydistatis as pds
     >>> test = pds.consensus_test(pds.distatis(pds.datasets.load_beers()), rng=0)
     >>> test.tables.columns.tolist()
-    ['rv', 'chance', 'pvalue', 'raw_pvalue']
+    ['rv', 'chance', 'pvalue', 'raw_pvalue', 'floor']
     """
 
     statistic: float
     pvalue: float
+    floor: float
     null_distribution: Array
     tables: pd.DataFrame
+    exact: bool
+
+    @property
+    def n_resamples(self) -> int:
+        """The number of shuffles."""
+        return len(self.null_distribution)
 
     @property
     def chance(self) -> float:
@@ -58,20 +70,56 @@ class ConsensusResult:
 
     @property
     def table_pvalues(self) -> pd.Series:
-        """Each table's p-value after Holm's correction. Small means that it agrees."""
+        """Each table's adjusted p-value. Small means that it agrees."""
         return self.tables["pvalue"]
 
+    @property
+    def unproved(self) -> pd.Index:
+        """The tables that could have been shown to agree with the others, and were not."""
+        raw, floor = self.tables["raw_pvalue"], self.tables["floor"]
+        return self.tables.index[(raw > LEVEL) & (floor <= LEVEL)]
+
+    @property
+    def untestable(self) -> pd.Index:
+        """The tables that could not have reached 0.05 with their items in any order."""
+        return self.tables.index[self.tables["floor"] > LEVEL]
+
+    @property
+    def caveat(self) -> str | None:
+        """Why the test, or that of some tables, could not have reached 0.05."""
+        if self.floor <= LEVEL and self.untestable.empty:
+            return None
+        if (1 + self.n_resamples) * LEVEL < 1 and not self.exact:
+            return (
+                f"With only {self.n_resamples} resamples no result could reach {LEVEL}. "
+                f"Use {option('n_resamples', 999)} or more."
+            )
+        few = f"The items have so few distinct orders that no result could reach {LEVEL}"
+        if self.floor > LEVEL:
+            return f"{few}, so the test cannot tell whether the tables agree."
+        if len(self.untestable) == self.tables["floor"].count():
+            return f"{few} for any one table."
+        return f"{few} for {listing(self.untestable)}."
+
     def __repr__(self) -> str:
-        unproved = self.tables.index[self.tables["raw_pvalue"] > 0.05]
-        return (
+        lines = [
             f"Consensus test: statistic {self.statistic:.3f} against {self.chance:.3f} by chance, "
-            f"p = {self.pvalue:.3g}\nTables not shown to agree with the others (raw p > 0.05): "
-            f"{listing(unproved) or 'none'}"
-        )
+            f"{format_pvalue(self.pvalue, self.floor)}"
+        ]
+        if (self.tables["floor"] <= LEVEL).any():
+            lines.append(
+                f"Tables not shown to agree with the others (raw p > {LEVEL}): "
+                f"{listing(self.unproved) or 'none'}"
+            )
+        return "\n".join([*lines, self.caveat] if self.caveat else lines)
 
 
 def consensus_test(
-    fit: DistatisResult, n_resamples: int = 999, rng: Any = None, *, clusters: Any = None
+    fit: DistatisResult,
+    n_resamples: int | None = None,
+    rng: Rng = None,
+    *,
+    clusters: Labelling | None = None,
 ) -> ConsensusResult:
     """Test whether the tables agree, overall and one by one, by shuffling each table's items.
 
@@ -79,11 +127,12 @@ def consensus_test(
     ----------
     fit : DistatisResult
         An incomplete table is shuffled among the items that it has all pairs for.
-    n_resamples : int
+    n_resamples : int, optional
+        By default 999, and ten times as many if a p-value is then close to 0.05.
     rng : None, int, numpy.random.Generator or RRandom
     clusters : sequence, dict or Series, optional
-        The person that each table belongs to. One person's tables are shuffled together, and
-        compared with other people's.
+        The person that each table belongs to, by default ``fit.tables.clusters``. One person's
+        tables are shuffled together, and compared with other people's.
 
     Returns
     -------
@@ -92,55 +141,77 @@ def consensus_test(
     Examples
     --------
     >>> import pydistatis as pds
-    >>> pds.consensus_test(pds.distatis(pds.datasets.load_beers()), rng=0).pvalue
+    >>> pds.consensus_test(pds.distatis(pds.datasets.load_beers()), 999, rng=0).pvalue
     0.001
     """
     check_fit(fit)
-    n_resamples = whole_number("n_resamples", n_resamples)
     tables, seen, kept = _unit_tables(fit)
-    units = independent_units(fit, clusters, kept)
-    shuffler = _Shuffler(tables, seen, units)
+    people = independent_units(fit, clusters, kept)
+    shuffler = _Shuffler(tables, seen, people)
     count, n = seen.shape
 
-    unshuffled = shuffler.cells(np.broadcast_to(np.arange(n)[:, None, None], (n, 1, count)))
+    unshuffled = shuffler.cells(np.broadcast_to(np.arange(n), (1, *shuffler.strata.shape)))
     # The fit's weights depend on every table, so the others count the same here.
-    own_cluster = np.zeros((units.max() + 1, len(unshuffled)), np.float32)
-    np.add.at(own_cluster, units, unshuffled[:, 0].T)
-    others = (own_cluster.sum(axis=0, dtype=float) - own_cluster).astype(np.float32)[units]
+    own = person_sums(unshuffled[:, 0].T, people)
+    others = (own.sum(axis=0, dtype=float) - own).astype(np.float32)[people]
     others = np.ascontiguousarray(
         ratio(others, np.sqrt(square_sums(others))[:, None]).T, np.float32
     )
 
-    def statistics(cells: Array) -> tuple[Array, Array]:
-        return _first_eigenvalues(cells) / count, np.einsum("pbk,pk->bk", cells, others)
+    def statistics(cells: Array) -> Array:
+        """Return the overall statistic, then each table's RV with the others, by replicate."""
+        rv = np.einsum("pbk,pk->bk", cells, others)
+        return np.column_stack([_first_eigenvalues(cells) / count, rv]).astype(np.float32)
 
-    (observed,), (agreement,) = statistics(unshuffled)
-    null, seed = np.empty(n_resamples), generator(rng).integers(2**63)
+    observed = statistics(unshuffled)[0]
+    for resamples in rounds(
+        "Consensus test",
+        shuffles(shuffler.strata),
+        n_resamples,
+        rng,
+        # However small a table is, ordering its items and keeping its result cost something.
+        cells=unshuffled.size + 200 * count,
+        batch=max(1, min(2**16 // (count * n), 2**21 // unshuffled.size)),
+    ):
+        require_memory(12 * resamples.n_resamples * count, "Keeping every table's shuffled RV")
+        null = resamples.collect(lambda orders: statistics(shuffler.cells(orders)))
+        raw = resamples.pvalues((null >= observed - _TIE).sum(axis=0))
+        every = np.vstack([observed, null])
+        floors = (every >= every.max(axis=0) - _TIE).mean(axis=0)
+        adjusted = np.maximum(_step_down(every[:, 1:], resamples), raw[1:])
+        if resamples.settles(np.concatenate([raw, floors, adjusted])):
+            break
 
-    def work(batch: slice) -> Array:
-        # A stream for each batch gives the same draws on any number of threads.
-        stream = np.random.default_rng([seed, batch.start])
-        null[batch], rv = statistics(shuffler.cells(shuffler.orders(stream, len(null[batch]))))
-        advance(len(rv))
-        return np.array([(rv >= agreement - _TIE).sum(axis=0), rv.sum(axis=0, dtype=float)])
-
-    with progress("Consensus test", n_resamples) as advance:
-        batches = slices(n_resamples, min(2**16 // (count * n), 2**21 // unshuffled.size))
-        exceedances, sums = threaded_sum(work, batches)
-
-    raw = (1 + exceedances) / (1 + n_resamples)
     columns = {
-        "rv": agreement,
-        "chance": sums / n_resamples,
-        "pvalue": holm(raw),
-        "raw_pvalue": raw,
+        "rv": observed[1:],
+        "chance": null[:, 1:].mean(axis=0, dtype=float),
+        "pvalue": adjusted,
+        "raw_pvalue": raw[1:],
+        "floor": floors[1:],
     }
     return ConsensusResult(
-        float(observed) if fit.tables.missing or fit.similarity != "rv" else fit.quality,
-        float(1 + np.count_nonzero(null >= observed * (1 - _TIE))) / (1 + n_resamples),
-        null,
+        float(observed[0]) if fit.tables.missing or fit.similarity != "rv" else fit.quality,
+        float(raw[0]),
+        float(floors[0]),
+        null[:, 0].astype(float),
         pd.DataFrame(columns, fit.tables.names[kept], dtype=float).reindex(fit.tables.names),
+        resamples.exact,
     )
+
+
+def _step_down(every: Array, resamples: Resamples) -> Array:
+    """Adjust the tables' p-values, given their observed RVs and below those the shuffled ones."""
+    # Each RV is measured in its own spread, to which the data count as one more shuffle.
+    observed, null = every[0], every[1:]
+    mean, spread = every.mean(axis=0, dtype=float), every.std(axis=0)
+    # A table that no shuffle changes scores minus infinity.
+    mean[spread < _TIE], spread[spread < _TIE] = np.inf, 1
+    scores = (observed - mean - _TIE) / spread
+    counts = sum(
+        step_down_exceedances((null[part] - mean) / spread, scores)
+        for part in slices(len(null), 2**16 // len(scores))
+    )
+    return in_order(resamples.pvalues(counts), scores)
 
 
 def _unit_tables(fit: DistatisResult) -> tuple[Array, Array, Array]:
@@ -174,33 +245,26 @@ def _complete_part(observed: Array) -> Array:
 class _Shuffler:
     """Reorders the items of all tables, for several replicates at once."""
 
-    def __init__(self, tables: Array, seen: Array, units: Array) -> None:
+    def __init__(self, tables: Array, seen: Array, people: Array) -> None:
         self.count, self.n = seen.shape
-        self.units, self.seen = units, seen
-        one_each = np.empty((units.max() + 1, self.n), bool)
-        one_each[units] = seen
-        if (one_each[units] != seen).any():
+        self.people = people
+        one_each = np.empty((people.max() + 1, self.n), bool)
+        one_each[people] = seen
+        if (one_each[people] != seen).any():
             raise InputError(
                 "One cluster's tables have different items, so they cannot be shuffled together."
             )
-        # With the diagonal scaled so, the upper triangle alone gives the inner products.
-        tables *= np.where(np.eye(self.n), 1, 2**0.5).astype(np.float32)
+        # An unseen item is a stratum of its own, and so stays in its place.
+        self.strata = np.where(one_each, 0, 1 + np.arange(self.n))
+        # Weighted beforehand, any order's upper triangle is that order's packed table.
+        upper, weights = np.triu_indices(self.n), np.empty((self.n, self.n), np.float32)
+        weights[upper] = weights.T[upper] = packed(np.ones((self.n, self.n)))
+        tables *= weights
         self.flat = tables.ravel()
 
-    def orders(self, stream: np.random.Generator, n_replicates: int) -> Array:
-        """Return (items, replicates, tables) orders that leave unseen items in their places."""
-        keys = stream.random((n_replicates, self.units.max() + 1, self.n))
-        if len(self.units) > keys.shape[1]:
-            keys = keys[:, self.units]
-        if self.seen.all():
-            return keys.argsort().transpose(2, 0, 1)
-        drawn = np.where(self.seen, keys, 1 + np.arange(self.n)).argsort()
-        places = np.argsort(~self.seen, axis=1, kind="stable").argsort(axis=1)
-        return np.take_along_axis(drawn, places[None], axis=2).transpose(2, 0, 1)
-
     def cells(self, orders: Array) -> Array:
-        """Return the (cells, replicates, tables) upper triangles of the reordered tables."""
-        n, orders = self.n, np.ascontiguousarray(orders)
+        """Turn (replicates, people, items) orders into (cells, replicates, tables) triangles."""
+        n, orders = self.n, orders.transpose(2, 0, 1).take(self.people, axis=2)
         row_starts = (orders + n * np.arange(self.count)) * n
         cells = np.empty((n * (n + 1) // 2, *orders.shape[1:]), np.float32)
         done = 0
@@ -211,17 +275,17 @@ class _Shuffler:
 
 
 def _first_eigenvalues(cells: Array) -> Array:
-    """Return the first eigenvalue of each replicate's RV matrix, by power iteration."""
+    """Return the first eigenvalue of each replicate's RV matrix."""
     tables = cells.transpose(1, 0, 2)
     size, count = tables.shape[1:]
     if min(size, count) <= 16:
         products = tables.mT @ tables if count <= size else tables @ tables.mT
         return np.linalg.eigvalsh(products.astype(float))[:, -1]
-    vectors, values = np.full((len(tables), count), count**-0.5, np.float32), np.zeros(len(tables))
-    for _ in range(300):
-        vectors = np.vecmat(np.matvec(tables, vectors), tables)
-        previous, values = values, np.sqrt(np.vecdot(vectors, vectors))
-        if (values - previous <= _TIE * values).all():
-            break
-        vectors = ratio(vectors, values[:, None])
-    return values
+    # The eigenvalue's error is about the square of the vector's.
+    return power_iteration(
+        lambda vectors, some: np.vecmat(np.matvec(some, vectors), some),
+        tables,
+        np.ones((len(tables), count), np.float32),
+        tolerance=_TIE**0.5,
+        most_rounds=300,
+    )[0]

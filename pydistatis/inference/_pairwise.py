@@ -1,21 +1,31 @@
 """Do two items differ?"""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError
-from pydistatis._options import one_of, whole_number
-from pydistatis._progress import progress
-from pydistatis._random import generator
-from pydistatis._threads import serial_blas, slices, threaded_sum
-from pydistatis.core.linalg import Array, ratio, square_sums, squared_distances
+from pydistatis._errors import InputError, option
+from pydistatis._options import one_of
+from pydistatis._random import Rng
+from pydistatis._threads import serial_blas, slices
+from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult, check_fit
-from pydistatis.inference._pvalues import holm
-from pydistatis.inference._resampling import independent_units, resolution_note
+from pydistatis.inference._permute import Resamples, rounds, sign_flips
+from pydistatis.inference._pvalues import LEVEL, holm, in_order, step_down_exceedances
+from pydistatis.inference._resampling import independent_units
+from pydistatis.inference._swaps import Swaps
+from pydistatis.tables.labels import Labelling
+
+Adjustment: TypeAlias = Literal["max", "holm", "fdr"]
+
+_CORRECTIONS = {
+    "max": "allowing for the number of pairs",
+    "holm": "after Holm's correction",
+    "fdr": "by false discovery rate",
+    None: "unadjusted",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,162 +37,203 @@ class PairwiseResult:
     pvalues, raw_pvalues : pandas.DataFrame of shape (items, items)
         With and without the adjustment. They are 1 on the diagonal, and NaN for a pair that no
         table saw together.
-    adjust : {"holm", "fdr", None}
+    floors : pandas.DataFrame of shape (items, items)
+        The smallest adjusted p-value that each pair could have had.
+    adjust : {"max", "holm", "fdr", None}
     n_resamples : int
+    exact : bool
+        Whether every way to swap was tried, so that the seed plays no part.
+    caveat : str or None
+        Why some pairs, or all, could not have reached 0.05.
 
     Examples
     --------
     >>> import pydistatis as pds
-    >>> pds.pairwise_test(pds.distatis(pds.datasets.load_beers()), rng=0).pvalues.shape
-    (8, 8)
+    >>> test = pds.pairwise_test(pds.distatis(pds.datasets.load_beers()))
+    >>> test.pvalues.shape, test.exact
+    ((8, 8), True)
     """
 
     pvalues: pd.DataFrame
     raw_pvalues: pd.DataFrame
-    adjust: str | None
+    floors: pd.DataFrame
+    adjust: Adjustment | None
     n_resamples: int
+    exact: bool
+    caveat: str | None
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """A row for each pair that was tested, with its p-values and whether it differs at 0.05."""
+        upper = np.nonzero(np.triu(self.pvalues.notna(), 1))
+        items, pvalues = self.pvalues.index, self.pvalues.to_numpy()[upper]
+        return pd.DataFrame(
+            {
+                "first": items[upper[0]],
+                "second": items[upper[1]],
+                "pvalue": pvalues,
+                "raw_pvalue": self.raw_pvalues.to_numpy()[upper],
+                "floor": self.floors.to_numpy()[upper],
+                "differ": pvalues <= LEVEL,
+            }
+        )
+
+    @property
+    def floor(self) -> float:
+        """The smallest adjusted p-value that any pair could have had."""
+        return float(np.nanmin(self.floors))
 
     def __repr__(self) -> str:
-        tested = self.pvalues.to_numpy()[np.triu_indices(len(self.pvalues), 1)]
-        count = int((~np.isnan(tested)).sum())
+        if self.floor > LEVEL:
+            return f"Pairwise test: {self.caveat}"
+        differ = self.pairs["differ"]
         text = (
-            f"Pairwise test: {(tested <= 0.05).sum():,} of {count:,} pairs of items differ at 0.05"
+            f"Pairwise test: {differ.sum():,} of {len(differ):,} pairs of items differ at {LEVEL}, "
+            f"{_CORRECTIONS[self.adjust]}"
         )
-        if self.adjust != "holm":
-            return f"{text}, {'by false discovery rate' if self.adjust else 'unadjusted'}"
-        return f"{text}, after Holm's correction{resolution_note(count, self.n_resamples)}"
+        return text if self.caveat is None else f"{text}\n{self.caveat}"
 
 
 def pairwise_test(
     fit: DistatisResult,
     n_resamples: int | None = None,
-    rng: Any = None,
+    rng: Rng = None,
     *,
-    adjust: str | None = "holm",
-    clusters: Any = None,
+    adjust: Adjustment | None = "max",
+    clusters: Labelling | None = None,
 ) -> PairwiseResult:
-    """Test, for every two items, whether they relate differently to the other items.
+    """Test, for every two items, whether the tables tell them apart.
 
     If two items are interchangeable, their labels can be swapped in any table. The statistic is
-    the squared length of the difference between their rows, summed over the normalised tables.
+    the squared length of the difference between their distances to the other items, summed over
+    the normalised tables. Their own distance counts too if the tables agree in setting both apart
+    from everything.
 
     Parameters
     ----------
     fit : DistatisResult
     n_resamples : int, optional
-        By default 999, or 40 for each pair if Holm's correction needs that many to be able to
-        reject anything.
+        By default every way to swap is tried for up to 16 people. More get 999 resamples, or 40
+        for each pair under "holm", and ten times as many if a p-value is then close to 0.05.
     rng : None, int, numpy.random.Generator or RRandom
-    adjust : {"holm", "fdr", None}
-        Holm's correction, or Benjamini and Hochberg's, which has more power with many items.
+    adjust : {"max", "holm", "fdr", None}
+        The step-down maximum and Holm's correction hold the chance of any false pair to the level.
+        Holm's needs far more tables and resamples. "fdr" holds the share of false pairs to it.
     clusters : sequence, dict or Series, optional
-        The person that each table belongs to. One person's tables are swapped together.
+        The person that each table belongs to, by default ``fit.tables.clusters``. One person's
+        tables are swapped together.
 
     Returns
     -------
     PairwiseResult
 
+    References
+    ----------
+    Westfall & Young (1993) introduced the step-down maximum.
+
     Examples
     --------
     >>> import pydistatis as pds
-    >>> test = pds.pairwise_test(pds.distatis(pds.datasets.load_beers()), rng=0, adjust=None)
-    >>> bool(test.pvalues.loc["Affligen", "EKU28"] < 0.05)
-    True
+    >>> pds.pairwise_test(pds.distatis(pds.datasets.load_beers()))
+    Pairwise test: 11 of 28 pairs of items differ at 0.05, allowing for the number of pairs
     """
     check_fit(fit)
     if adjust is not None:
-        adjust = one_of("adjust", adjust, ("holm", "fdr"))
+        adjust = one_of("adjust", adjust, get_args(Adjustment))
     n, kept = fit.tables.n_items, fit.solution.tables.usable
     if n < 3:
         raise InputError("Two items can be told apart only by a third; the fit has 2.")
-    if n_resamples is None:
-        n_resamples = max(999, 20 * n * (n - 1) - 1) if adjust == "holm" else 999
-    n_resamples = whole_number("n_resamples", n_resamples)
-    units, stream = independent_units(fit, clusters, kept), generator(rng)
-    complete = fit.tables.missing is None
-    count_exceedances = _complete(fit, kept) if complete else _incomplete(fit, kept)
+    people = independent_units(fit, clusters, kept)
+    with serial_blas():
+        swaps = Swaps(fit, kept, people)
+    tested = swaps.witnesses > 0
+    multiplier = int(tested.sum()) if adjust == "holm" else 1
 
-    exceedances = np.zeros((n, n))
-    with serial_blas(), progress("Pairwise test", n_resamples) as advance:
-        for batch in slices(n_resamples, 2**22 // (len(kept) + complete * n * n)):
-            flips = stream.integers(
-                2, size=(batch.stop - batch.start, units.max() + 1), dtype=np.int8
-            )
-            signs = np.zeros((len(flips), len(kept)))
-            signs[:, kept] = (2 * flips - 1)[:, units]
-            exceedances += count_exceedances(signs)
-            advance(len(signs))
-
-    upper = np.triu_indices(n, 1)
-    raw = (1 + exceedances[upper]) / (1 + n_resamples)
-    adjusted = raw.copy()
-    if adjust:
-        from scipy.stats import false_discovery_control
-
-        correct = holm if adjust == "holm" else false_discovery_control
-        adjusted[~np.isnan(raw)] = correct(raw[~np.isnan(raw)])
+    for resamples in rounds(
+        "Pairwise test",
+        sign_flips(swaps.n_people),
+        n_resamples,
+        rng,
+        # A multiplication within a matrix product costs about a fiftieth of other work on a cell.
+        cells=n * n * (2 + (n + len(people)) // 50),
+        batch=max(1, 2**21 // (n * n + len(people))),
+        least=40 * multiplier - 1,
+    ):
+        raw, adjusted, floors = _pvalues(swaps, tested, resamples, adjust)
+        if resamples.settles(adjusted, multiplier):
+            break
 
     def square(values: Array) -> pd.DataFrame:
-        matrix = np.ones((n, n))
+        matrix = np.where(np.eye(n), 1, np.nan)
+        upper = swaps.first[tested], swaps.second[tested]
         matrix[upper] = matrix.T[upper] = values
         return pd.DataFrame(matrix, fit.tables.items, fit.tables.items)
 
-    return PairwiseResult(square(adjusted), square(raw), adjust, n_resamples)
+    unit = "tables" if swaps.n_people == len(people) else "people"
+    return PairwiseResult(
+        square(adjusted),
+        square(raw),
+        square(floors),
+        adjust,
+        resamples.n_resamples,
+        resamples.exact,
+        _caveat(floors, swaps.witnesses[tested], unit, resamples, multiplier),
+    )
 
 
-def _complete(fit: DistatisResult, kept: Array) -> Callable[[Array], Array]:
-    # The fit's weights depend on the items' labels, so every table counts the same here.
-    storage, coefficients, _, survey = fit.solution.tables
-    coefficients = coefficients / (coefficients * survey.sizes).max()
-    is_centred = fit.tables.options.get("center", True)
-
-    def statistics(sums: Array) -> Array:
-        rows = squared_distances(sums) if is_centred else sums
-        # Rows i and j are compared on the other items only.
-        own = np.square(np.einsum("bii->bi", rows)[:, :, None] - rows)
-        return squared_distances(rows @ rows) - own - own.mT
-
-    observed = statistics(storage.weighted_sums((coefficients * kept)[:, None]))[0]
-    # Swaps that change nothing must tie, whatever the round-off.
-    threshold = observed - 1e-11 * max(observed.max(), kept.sum() ** 2)
+def _pvalues(
+    swaps: Swaps, tested: Array, resamples: Resamples, adjust: Adjustment | None
+) -> tuple[Array, Array, Array]:
+    """Return the tested pairs' raw p-values, the adjusted ones, and the floors of those."""
+    witnesses = swaps.witnesses[tested]
+    # A floor is the p-value of a made-up pair on which as many people agree perfectly.
+    numbers, kinds = np.unique(witnesses, return_inverse=True)
+    perfect = np.sqrt(numbers * (numbers - 1) / 2) - 1e-8
+    observed = np.concatenate([swaps.observed, perfect])
 
     def count(signs: Array) -> Array:
-        sums = storage.weighted_sums((signs * coefficients).T)
-        return threaded_sum(
-            lambda part: (statistics(sums[part]) >= threshold).sum(axis=0),
-            slices(len(sums), 2**16 // threshold.size),
+        scores, counts = swaps.scores(signs), np.zeros((2, len(observed)), int)
+        for part in slices(len(scores), 2**16 // len(observed)):
+            null = np.full((part.stop - part.start, len(observed)), -np.inf)
+            null[:, : len(tested)] = scores[part]
+            counts[0] += (null >= observed).sum(axis=0)
+            if adjust == "max":
+                counts[1] += step_down_exceedances(null, observed)
+        return counts
+
+    raw, stepped = resamples.pvalues(resamples.total(count))
+    # Swapping in everybody's tables changes nothing, so k people give 2^(k - 1) arrangements.
+    floors = np.maximum(0.5 ** (witnesses - 1), resamples.floor)
+    raw = np.maximum(raw[: len(tested)][tested], floors)
+    if adjust == "max":
+        of_pairs, of_perfect = np.split(in_order(stepped, observed), [len(tested)])
+        adjusted = np.maximum(of_pairs[tested], raw)
+        return raw, adjusted, np.clip(of_perfect[kinds], floors, adjusted)
+    if adjust == "fdr":
+        from scipy.stats import false_discovery_control
+
+        return raw, false_discovery_control(raw), false_discovery_control(floors)
+    return (raw, holm(raw), holm(floors)) if adjust == "holm" else (raw, raw, floors)
+
+
+def _caveat(
+    floors: Array, witnesses: Array, unit: str, resamples: Resamples, multiplier: int
+) -> str | None:
+    """Say why pairs could not have reached the level, if any could not."""
+    beyond, most = floors > LEVEL, int(witnesses.max())
+    if not beyond.any():
+        return None
+    if not beyond.all():
+        return (
+            f"{beyond.sum():,} of the pairs could not have reached {LEVEL}, because too few {unit} "
+            f"have both items ({witnesses[beyond].max()} or fewer)."
         )
-
-    return count
-
-
-def _incomplete(fit: DistatisResult, kept: Array) -> Callable[[Array], Array]:
-    # Scaled by its own cells alone, a table does not change size when two labels are swapped.
-    cube, n = fit.tables.to_cube(), fit.tables.n_items
-    cube = ratio(cube, np.nanmax(np.abs(cube), axis=(1, 2), keepdims=True))
-    cube = ratio(cube, np.sqrt(np.nanmean(cube**2, axis=(1, 2), keepdims=True)))
-    seen = ~np.isnan(cube).all(axis=2) & kept[:, None]
-
-    def count(signs: Array) -> Array:
-        exceedances, by_table = np.full((n, n), np.nan), np.ascontiguousarray(signs.T)
-
-        def fill_row(i: int) -> None:
-            for j in range(i + 1, n):
-                both = np.flatnonzero(seen[:, i] & seen[:, j])
-                if not len(both):
-                    continue
-                differences = np.nan_to_num(cube[both, i] - cube[both, j], copy=False)
-                differences[:, [i, j]] = 0
-                observed = np.sum(differences.sum(axis=0) ** 2)
-                # Only the differences' inner products matter, and those need few columns.
-                if len(both) < n:
-                    flips = by_table[both]
-                    flipped = np.einsum("kb,kb->b", differences @ differences.T @ flips, flips)
-                else:
-                    flipped = square_sums(by_table[both].T @ differences)
-                exceedances[i, j] = np.count_nonzero(flipped >= observed - 1e-9 * (1 + observed))
-
-        threaded_sum(fill_row, range(n - 1))
-        return exceedances
-
-    return count
+    verdict = f"no pair could reach {LEVEL}, so the test cannot tell which items differ."
+    if multiplier * 0.5 ** (most - 1) <= LEVEL < multiplier * resamples.floor:
+        return (
+            f"With only {resamples.n_resamples:,} resamples {verdict} "
+            f"Use {option('n_resamples', max(999, 40 * multiplier - 1))} or more."
+        )
+    advice = f" The default, {option('adjust', 'max')}, needs only 6." if multiplier > 1 else ""
+    at_most = "only" if witnesses.min() == most else "at most"
+    return f"With {at_most} {most} {unit} for each pair, {verdict}{advice}"

@@ -35,12 +35,12 @@ _AFFORDABLE_CELLS = 2**32
 class Scheme(NamedTuple):
     """Equally likely arrangements of a study, stacked along the first axis of an array.
 
-    `draw` gives some at random. If they can be listed, `every` gives all `count` of them, the
+    `draw` gives some at random. If they can be listed, `every` gives all `n_ways` of them, the
     observed one first.
     """
 
     draw: Callable[[np.random.Generator, int], Array]
-    count: float = math.inf
+    n_ways: float = math.inf
     every: Callable[[], Array] | None = None
 
 
@@ -53,12 +53,12 @@ def sign_flips(n_people: int) -> Scheme:
     def every() -> Array:
         return 1.0 - 2 * (np.arange(count)[:, None] >> np.arange(n_people) & 1)
 
-    count = 2 ** (n_people - 1)
+    count = 2 ** (int(n_people) - 1)
     return Scheme(draw, count, every)
 
 
 def shuffles(strata: Array) -> Scheme:
-    """Reorder each row of `strata`, among the places that have the same whole number there.
+    """Reorder each row of `strata`, among the places that have the same number there, from 0.
 
     An arrangement has the shape of `strata`, and says which place each place takes its value from.
     """
@@ -166,8 +166,8 @@ def rounds(
     else:
         enumerable = whole_number("n_resamples", n_resamples)
         sizes = [enumerable]
-    exact = 1 < scheme.count <= enumerable + 1
+    exact = 1 < scheme.n_ways <= enumerable + 1
     stream = generator(rng)
-    for size in [int(scheme.count) - 1] if exact else sizes:
+    for size in [int(scheme.n_ways) - 1] if exact else sizes:
         seed = int(stream.integers(2**63))
         yield Resamples(title, scheme, size, exact, seed, batch or _BATCH_CELLS // cells)

@@ -1,17 +1,17 @@
-"""What the bootstraps and the tests share: clusters and adjusted p-values."""
-
-from typing import Any
+"""The people behind the tables, whom every bootstrap and test takes as independent."""
 
 import numpy as np
 
 from pydistatis._errors import InputError
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult
-from pydistatis.tables.labels import group_codes
+from pydistatis.tables.labels import Labelling, group_codes
 
 
-def independent_units(fit: DistatisResult, clusters: Any, kept: Array) -> Array:
+def independent_units(fit: DistatisResult, clusters: Labelling | None, kept: Array) -> Array:
     """Return a number from 0 for each kept table, shared by the tables of one cluster."""
+    if clusters is None:
+        clusters = fit.tables.clusters
     if clusters is None:
         units = np.arange(np.count_nonzero(kept))
     else:
@@ -23,11 +23,10 @@ def independent_units(fit: DistatisResult, clusters: Any, kept: Array) -> Array:
     return units
 
 
-def resolution_note(n_tests: int, n_resamples: int) -> str:
-    """Say so if Holm's correction leaves no p-value able to reach 0.05."""
-    if n_tests / (n_resamples + 1) <= 0.05:
-        return ""
-    return (
-        f"\nWith {n_resamples:,} resamples none of {n_tests:,} adjusted p-values can reach 0.05: "
-        f"use n_resamples={40 * n_tests:_} or more."
-    )
+def person_sums(values: Array, people: Array) -> Array:
+    """Add up the rows of `values` that belong to one person, for each person in rising order."""
+    if (np.diff(people) > 0).all():
+        return values
+    order = np.argsort(people, kind="stable")
+    starts = np.flatnonzero(np.diff(people[order], prepend=-1))
+    return np.add.reduceat(values[order], starts)

@@ -37,7 +37,7 @@ def test_shuffles_draw_just_what_they_list_and_stay_in_their_strata(rows):
     scheme = shuffles(strata)
     listed, drawn = scheme.every(), scheme.draw(np.random.default_rng(0), 600)
     assert (listed[0] == np.arange(3)).all()
-    assert len(listed) == len(np.unique(listed, axis=0)) == scheme.count
+    assert len(listed) == len(np.unique(listed, axis=0)) == scheme.n_ways
     assert (np.unique(drawn, axis=0) == np.unique(listed, axis=0)).all()
     assert (np.take_along_axis(strata[None], drawn, axis=2) == strata).all()
 
