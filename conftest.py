@@ -59,3 +59,9 @@ def distatisr(r):
     """The same session, in an R that has DistatisR."""
     need_r(distatisr=True)
     return r
+
+
+@pytest.fixture(autouse=True)
+def examples_write_to_a_scratch_folder(request):
+    if isinstance(request.node, pytest.DoctestItem):
+        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))

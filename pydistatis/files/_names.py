@@ -62,6 +62,8 @@ def are_assessor_codes(names: list[str]) -> bool:
     return all(map(_ASSESSOR_CODE.fullmatch, names))
 
 
-def is_side_material(name: str) -> bool:
+def is_side_material(path: str, is_file: bool = False) -> bool:
     """Tell whether a sheet, object or file of this name accompanies the tables."""
-    return bool(VOCABULARY.search(name) or _ABOUT_STUDY.search(name) or role(name) == "summary")
+    name = path.rpartition("/")[2]
+    is_about = VOCABULARY.search(name) or _ABOUT_STUDY.search(name) or role(name) == "summary"
+    return bool(is_about) or (is_file and name.lower() in ("participants", "groups"))

@@ -1,24 +1,24 @@
 """`read`: from files to checked tables."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError, listing, option
 from pydistatis._options import one_of
-from pydistatis.files._companions import name_list, read_labels
-from pydistatis.files._many_files import existing, list_files, read_files
-from pydistatis.files._study import Request, Study
+from pydistatis.files._companions import read_labels
+from pydistatis.files._folders import existing, list_files, read_files
+from pydistatis.files._request import Kind, PathLike, Extract, Request
+from pydistatis.files.formats.cells import name_list
 from pydistatis.tables import Tables
-from pydistatis.tables.labels import as_labels, choose_labels
+from pydistatis.tables.labels import all_items, as_labels, choose_labels
 
 # The constructor's options that each kind takes.
-_OPTIONS = {
+_OPTIONS: dict[Kind, tuple[str, ...]] = {
     "sorting": ("metric",),
     "distances": ("square", "symmetrize"),
     "covariances": ("center", "symmetrize"),
@@ -30,22 +30,22 @@ KINDS = tuple(_OPTIONS)
 
 
 def read(
-    path_or_paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
-    kind: str = "sorting",
+    path_or_paths: PathLike | Iterable[PathLike],
+    kind: Kind = "sorting",
     *,
     sheet: str | int | Iterable[str] | None = None,
     object: str | Iterable[str] | None = None,
     columns: str | Iterable[str | int] | None = None,
     skip: str | Iterable[str | int] | None = None,
-    items: str | os.PathLike[str] | Iterable[Any] | None = None,
+    items: PathLike | Iterable[Hashable] | None = None,
     missing: str | float | Iterable[str] | None = None,
-    decimal: str | None = None,
+    decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
     table_axis: int | str | None = None,
     square: bool | None = None,
     symmetrize: bool | None = None,
     center: bool | None = None,
-    metric: str | None = None,
+    metric: Literal["binary", "chi2"] | None = None,
     scale: bool | None = None,
 ) -> Tables:
     """Read a study from text files, workbooks, or R, NumPy or MATLAB files.
@@ -88,12 +88,9 @@ def read(
 
     Examples
     --------
-    >>> import pathlib, tempfile
-    >>> import pydistatis as pds
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = pathlib.Path(folder, "wines.csv")
-    ...     _ = path.write_text("wine;Ann;Bo\\nMerlot;dry;1\\nSyrah;dry;2\\nMuscat;sweet;2")
-    ...     tables = pds.read(path, kind="sorting")
+    >>> import pathlib, pydistatis as pds
+    >>> _ = pathlib.Path("wines.csv").write_text("wine;Ann;Bo\\nRed;dry;1\\nFino;dry;2\\nPX;fat;2")
+    >>> tables = pds.read("wines.csv", kind="sorting")
     >>> tables
     Tables: 2 sorts of 3 items (0/1 distances)
     >>> tables.notes
@@ -122,58 +119,42 @@ def read(
     if isinstance(items, str) and "," in items and not os.path.exists(items):
         items = name_list(items)
     labels_file = existing(items) if isinstance(items, str | os.PathLike) else None
-    files, notes = list_files(path_or_paths, labels_file)
-    study, read = read_files(files, request)
+    paths: Any = path_or_paths
+    is_list = isinstance(paths, Iterable) and not isinstance(paths, str | bytes)
+    files, notes = list_files(paths if is_list else [paths], labels_file)
+    extract, read = read_files(files, request)
+    if labels_file is not None:
+        items = read_labels(labels_file, extract.n_items)
+        notes.insert(0, f"The item labels are from {labels_file.name}.")
     if items is not None:
-        _label(study, items, labels_file)
+        found = next((own for own in extract.labels if own is not None), None)
+        labels = choose_labels(items, found, extract.n_items, "item")
+        extract.labels = [labels if own is None else own for own in extract.labels]
     try:
-        tables = _build(study, kind, options)
+        tables = _build(extract, kind, options)
     except InputError as error:
         raise InputError(f"{read}: {error}") from None
-    return replace(tables, notes=(f"Read {read}.", *study.notes, *notes, *tables.notes))
+    return replace(tables, notes=(f"Read {read}.", *extract.notes, *notes, *tables.notes))
 
 
-def _label(study: Study, items: Any, file: Path | None) -> None:
-    tables = study.tables
-    count = tables.shape[1] if hasattr(tables, "shape") else len(tables[0])
-    if file is not None:
-        items = read_labels(file, count)
-        study.notes.append(f"The item labels are from {file.name}.")
-    found = next((own for own in study.labels if own is not None), None)
-    labels = choose_labels(items, found, count, "item")
-    study.labels = [labels if own is None else own for own in study.labels]
-
-
-def _build(study: Study, kind: str, options: dict[str, Any]) -> Tables:
-    tables, items = study.tables, study.labels[0]
-    names = (
-        pd.RangeIndex(len(study)) if study.names is None else as_labels(study.names, "The tables")
-    )
-    is_aligned = study.shares_items()
-    if is_aligned and isinstance(tables, list):
-        for name, table in zip(names, tables, strict=True):
-            if len(table) != len(tables[0]):
-                raise InputError(
-                    f"Table {name!r} has {len(table)} items, but table {names[0]!r} has "
-                    f"{len(tables[0])}. Tables with different items need labels."
-                )
-    elif not is_aligned and any(own is None for own in study.labels):
-        bare = [name for name, own in zip(names, study.labels, strict=True) if own is None]
-        raise InputError(f"Some tables have item labels, but {listing(bare)} have none.")
-    labelled = zip(names, tables, study.labels, strict=True) if not is_aligned else iter(())
-
+def _build(extract: Extract, kind: Kind, options: dict[str, Any]) -> Tables:
+    tables, items = extract.tables, extract.labels[0]
+    names = as_labels(extract.names or range(len(extract)), "The tables")
+    if isinstance(tables, list):
+        all_items(extract.labels, list(map(len, tables)), names)
+    is_aligned = all(own is items or own.equals(items) for own in extract.labels if own is not None)
+    each = zip(names, tables, extract.labels, strict=True) if hasattr(tables, "__len__") else ()
     if kind in ("distances", "covariances"):
         build = Tables.from_distances if kind == "distances" else Tables.from_covariances
         if not is_aligned:
-            return build({k: pd.DataFrame(x, own, own) for k, x, own in labelled}, **options)
+            return build({k: pd.DataFrame(x, own, own) for k, x, own in each}, **options)
         axis = 0 if isinstance(tables, np.ndarray) else None
         return build(tables, table_axis=axis, items=items, names=names, **options)
     if kind in ("napping", "blocks"):
-        blocks = zip(names, tables, study.labels, strict=True)
-        return Tables.from_blocks({k: pd.DataFrame(x, own) for k, x, own in blocks}, **options)
+        return Tables.from_blocks({k: pd.DataFrame(x, own) for k, x, own in each}, **options)
     if is_aligned:
         cells = np.asarray(tables).T
         frame = pd.DataFrame(cells, items, names, dtype=cells.dtype)
     else:
-        frame = pd.concat({k: pd.Series(x, own) for k, x, own in labelled}, axis=1, sort=False)
+        frame = pd.concat({k: pd.Series(x, own) for k, x, own in each}, axis=1, sort=False)
     return Tables.from_sorting(frame, **options) if kind == "sorting" else Tables.from_ranks(frame)

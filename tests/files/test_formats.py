@@ -13,7 +13,7 @@ import xlwt
 from scipy.spatial.distance import squareform
 
 import pydistatis as pds
-from pydistatis.files import _limits
+from pydistatis.files.formats import limits
 
 SORT = [["", "J1", "J2"], [239, 1, "dry"], ["007", 1, "sweet"], [325, 2, "sweet"]]
 CONDENSED = np.arange(1.0, 7) + np.arange(3)[:, None]
@@ -172,7 +172,7 @@ def test_matlab(tmp_path, compress):
 
 def test_matlab_limits(tmp_path):
     path, nested = tmp_path / "study.mat", CUBE
-    for _ in range(_limits.MOST_NESTING):
+    for _ in range(limits.MOST_NESTING):
         nested = {"inner": nested}
     scipy.io.savemat(path, {"outer": nested})
     with pytest.raises(pds.InputError, match="nested more than 32"):
@@ -201,7 +201,7 @@ def test_size_limits(tmp_path, workbook, write, monkeypatch):
         pds.read(tmp_path / "huge.csv")
     with pytest.raises(pds.InputError, match="limit is 50,000,000 cells"):
         pds.read(write("a,1|" * 10_000 + "," * 10_000))
-    monkeypatch.setattr(_limits, "MOST_WORKBOOK_BYTES", 12_000)
+    monkeypatch.setattr(limits, "MOST_WORKBOOK_BYTES", 12_000)
     path = workbook(Data=SORT)
     assert path.stat().st_size < 12_000
     with pytest.raises(pds.InputError, match="the limit for its format"):

@@ -9,12 +9,12 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import pydistatis as pds
-from pydistatis.files import _many_files, read_groups, read_vocabulary
+from pydistatis.files import _folders, read_groups, read_vocabulary
 
 
 def distances(count, n):
     return np.array(
-        [squareform(pdist(x)) for x in np.random.default_rng(0).normal(size=(count, n, 3))]
+        [squareform(pdist(x) ** 2) for x in np.random.default_rng(0).normal(size=(count, n, 3))]
     )
 
 
@@ -24,7 +24,7 @@ def save(path, matrix):
 
 @pytest.fixture
 def on_disk(monkeypatch):
-    monkeypatch.setattr(_many_files, "MOST_BYTES_HELD", 0)
+    monkeypatch.setattr(_folders, "MOST_BYTES_HELD", 0)
 
 
 @pytest.mark.parametrize("suffix", ["npy", "txt"])
@@ -79,7 +79,7 @@ def test_a_large_folder_is_aligned_by_label(tmp_path, monkeypatch):
     for k, items in enumerate(["abcd", "dcba", "bcde", "aced"]):
         pd.DataFrame(distances(4, 4)[k], list(items), list(items)).to_csv(tmp_path / f"{k}.csv")
     held = pds.read(tmp_path, "distances")
-    monkeypatch.setattr(_many_files, "MOST_BYTES_HELD", 0)
+    monkeypatch.setattr(_folders, "MOST_BYTES_HELD", 0)
     streamed = pds.read(tmp_path, "distances")
     assert list(streamed.items) == list(held.items) == list("abcde")
     np.testing.assert_array_equal(streamed.to_cube(), held.to_cube())

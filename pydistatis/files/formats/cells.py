@@ -3,17 +3,16 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError
+from pydistatis._errors import InputError, option
 from pydistatis.core.linalg import Array
-from pydistatis.files._limits import check_cells
-from pydistatis.files._study import OtherContentError, Request
+from pydistatis.files._request import OtherContentError, Request
 
 _MARKERS = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "None", "-", ".", "?"}
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
@@ -28,15 +27,13 @@ _LOCAL = {
 
 
 @dataclass(frozen=True)
-class Grid:
+class Cells:
     """Cells with their places in the file. Code 0 is the empty cell."""
 
     codes: Array
     where: str
     rows: Array
     columns: Array
-    # For each row of a text file, how many fields it had.
-    widths: Array | None
     # For each code: its text; its number or NaN; whether the user calls it missing; whether it
     # is missing among numbers; whether its decimal mark is in doubt.
     words: Array
@@ -44,7 +41,9 @@ class Grid:
     absent: Array
     gaps: Array
     doubtful: Array
-    notes: tuple[str, ...] = ()
+    # For each row of a text file, how many fields it had.
+    widths: Array | None = None
+    notes: Sequence[str] = ()
 
     def take(self, rows: Any = slice(None), columns: Any = slice(None)) -> Self:
         return replace(
@@ -80,16 +79,12 @@ class Grid:
         if (wrong := faulty[self.codes]).any():
             row, column = np.argwhere(wrong)[0]
             code = self.codes[row, column]
-            start = f"{self.place(row, column)}: {self.words[code]!r}"
+            word = self.words[code]
+            advice = f"is not a number. If it marks a gap, pass {option('missing', word)}"
             if self.doubtful[code]:
-                raise InputError(
-                    f"{start} could have a decimal mark or a thousands separator. "
-                    'Pass decimal="." or decimal=",".'
-                )
-            raise InputError(
-                f"{start} is not a number. If it marks a missing value, "
-                f'pass missing="{self.words[code]}".'
-            )
+                either = f"{option('decimal', '.')} or {option('decimal', ',')}"
+                advice = f"could have a decimal mark or a thousands separator. Pass {either}"
+            raise InputError(f"{self.place(row, column)}: {word!r} {advice}.")
         return np.where(self.gaps[self.codes], np.nan, self.values[self.codes])
 
     def labels(self, column: int, what: str) -> pd.Index:
@@ -112,32 +107,11 @@ class Grid:
         return codes
 
 
-def make_grid(
-    cells: Sequence[Any] | Array, widths: Array, where: str, request: Request, separator: str = ""
-) -> Grid:
-    """Make a grid from its cells, row after row. `separator` is that of a text file."""
-    width = int(widths.max(initial=0))
-    check_cells(len(widths), width, where)
-    flat = np.empty(len(cells) + 1, dtype=object)
-    flat[0], flat[1:] = "", cells
-    codes, raw = pd.factorize(flat)
+def make_cells(cells: Array, where: str, request: Request, separator: str = "") -> Cells:
+    """Code a rectangle of objects. `separator` is that of a text file."""
+    codes, raw = pd.factorize(np.append(np.array([""], dtype=object), cells))
     codes[codes < 0] = 0
-    spelled = raw.tolist() if separator else list(map(spell, raw))
-    # One look at all the words spares a large, clean file a call for each.
-    joined = f"|{'|'.join(spelled)}|"
-    is_clean = joined.isascii() and joined.isprintable()
-    if not is_clean or any(stray in joined for stray in ("  ", "| ", " |")):
-        spelled = list(map(_tidy, spelled))
-    words = np.array(spelled, dtype=object)
-    if spelled != raw.tolist():
-        merged, words = pd.factorize(words)
-        codes = merged[codes]
-    if len(cells) == len(widths) * width:
-        cell_codes = codes[1:].reshape(len(widths), width)
-    else:
-        cell_codes = np.zeros((len(widths), width), dtype=codes.dtype)
-        cell_codes[np.arange(width) < widths[:, None]] = codes[1:]
-
+    merged, words = pd.factorize(np.array([_tidy(spell(cell)) for cell in raw], dtype=object))
     values, doubtful = _parse(words, request.decimal, separator)
     absent, gaps = np.zeros((2, len(words)), dtype=bool)
     others = np.flatnonzero(np.isnan(values))
@@ -145,18 +119,9 @@ def make_grid(
     absent[0] = True
     for word in request.missing or ():
         absent |= (words == word) | (values == _number(word))
-    return Grid(
-        cell_codes,
-        where,
-        np.arange(1, len(widths) + 1),
-        np.arange(1, width + 1),
-        widths if separator else None,
-        words,
-        values,
-        absent,
-        gaps | absent,
-        doubtful & ~absent,
-    )
+    rows, columns = (np.arange(1, length + 1) for length in cells.shape)
+    meanings = words, values, absent, gaps | absent, doubtful & ~absent
+    return Cells(merged[codes[1:]].reshape(cells.shape), where, rows, columns, *meanings)
 
 
 def has_fractions(numbers: Array) -> bool:
@@ -164,11 +129,22 @@ def has_fractions(numbers: Array) -> bool:
     return bool((numbers > np.floor(numbers)).any())
 
 
-def spell(cell: Any) -> str:
+def spell(cell: object) -> str:
     """Write a cell as a spreadsheet shows it: the product code 239.0 is '239'."""
     if isinstance(cell, float | np.floating | bool | np.bool_):
         return repr(float(cell)).removesuffix(".0")
     return str(cell)
+
+
+def name_list(value: str | float | Iterable[object] | None) -> tuple[str, ...]:
+    """Take an option as a list, or as the command line gives it: names between commas."""
+    if isinstance(value, str):
+        return tuple(name.strip() for name in value.split(","))
+    return (
+        ()
+        if value is None
+        else tuple(map(spell, value if isinstance(value, Iterable) else [value]))
+    )
 
 
 def _tidy(word: str) -> str:

@@ -1,7 +1,7 @@
 """How large an input may be. Files of one .npy array are mapped, and have no limit."""
 
 from pathlib import Path
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from pydistatis._errors import InputError
 from pydistatis._options import require_memory
@@ -31,11 +31,12 @@ def check_cells(n_rows: int, n_columns: int, where: str) -> None:
         )
 
 
-def check_archive(path: Path, most: int) -> None:
-    """Refuse a zip archive that unpacks to more than `most` bytes, or to more than it says."""
-    with ZipFile(path) as archive:
-        members = archive.infolist()
-        check_bytes(sum(member.file_size for member in members), most, path.name)
-        # Deflate shrinks by about 1,000 at best, so a small archive cannot hide an excess.
-        if 1100 * path.stat().st_size > most and (damaged := archive.testzip()):
-            raise ValueError(f"its part {damaged!r} is damaged")
+def check_packed(path: Path, most: int) -> None:
+    """Refuse a file of more than `most` bytes, once unpacked, and one that understates its size."""
+    check_bytes(size := path.stat().st_size, most, path.name)
+    if is_zipfile(path):
+        with ZipFile(path) as archive:
+            check_bytes(sum(member.file_size for member in archive.infolist()), most, path.name)
+            # Deflate shrinks by about 1,000 at best, so a small archive cannot hide an excess.
+            if 1100 * size > most and (damaged := archive.testzip()):
+                raise BadZipFile(f"its part {damaged!r} is damaged")

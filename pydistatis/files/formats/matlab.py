@@ -10,9 +10,16 @@ from typing import Any
 
 import numpy as np
 import scipy.io
+from scipy.io.matlab import MatReadError
 
-from pydistatis.files._limits import MOST_ARRAY_BYTES, MOST_ENTRIES, MOST_NESTING, check_bytes
+from pydistatis.files.formats.limits import (
+    MOST_ARRAY_BYTES,
+    MOST_ENTRIES,
+    MOST_NESTING,
+    check_bytes,
+)
 
+DAMAGE = (MatReadError, struct.error)
 _HEADER, _MATRIX, _COMPRESSED = 128, 14, 15
 _CELL, _STRUCT, _OBJECT, _SPARSE, _OPAQUE = 1, 2, 3, 5, 17
 
@@ -21,15 +28,14 @@ def read_mat(path: Path) -> dict[Any, Any]:
     """Return a file's variables, with structs and cell arrays as dicts."""
     check_bytes(path.stat().st_size, MOST_ARRAY_BYTES, path.name)
     data = path.read_bytes()
+    if data[_HEADER - 4 : _HEADER] == b"\0\2IM":
+        raise MatReadError("it is in the -v7.3 format; in MATLAB, save it again with -v7")
+    if data[_HEADER - 2 : _HEADER] in (b"IM", b"MI"):
+        data = _unpacked(data, path.name)
     try:
-        version = scipy.io.matlab.matfile_version(io.BytesIO(data))[0]
-        if version == 2:
-            raise ValueError("it is in the -v7.3 format; in MATLAB, save it again with -v7")
-        if version == 1:
-            data = _unpacked(data, path.name)
         variables = scipy.io.loadmat(io.BytesIO(data), simplify_cells=True, spmatrix=False)
-    except (scipy.io.matlab.MatReadError, struct.error, OSError, TypeError, IndexError) as error:
-        raise ValueError(f"it is damaged or cut short ({error})") from None
+    except (OSError, TypeError, IndexError, ValueError) as error:  # SciPy's words for bad bytes
+        raise MatReadError(f"SciPy says: {error}") from None
     return {name: _plain(value) for name, value in variables.items() if not name.startswith("__")}
 
 
@@ -42,7 +48,7 @@ def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
             start += 8
             continue
         if start + 8 + size > len(data):
-            raise ValueError("it is cut short")
+            raise MatReadError("it is cut short")
         yield kind, data[start + 8 : start + 8 + size]
         start += 8 + size + (0 if kind == _COMPRESSED else -size % 8)
 
@@ -65,21 +71,21 @@ def _unpacked(data: bytes, where: str) -> bytes:
 
 def _count_entries(matrix: memoryview, order: str, depth: int, entries: int) -> int:
     if depth > MOST_NESTING:
-        raise ValueError(f"it is nested more than {MOST_NESTING} levels deep")
+        raise MatReadError(f"it is nested more than {MOST_NESTING} levels deep")
     category = 0
     for position, (kind, body) in enumerate(_elements(matrix, order)):
         entries += kind == _MATRIX or position > 8
         if entries > MOST_ENTRIES:
-            raise ValueError(f"it has more than {MOST_ENTRIES:,} cells and fields")
+            raise MatReadError(f"it has more than {MOST_ENTRIES:,} cells and fields")
         if position == 0:
             category = struct.unpack_from(order + "I", body)[0] & 0xFF
         elif position == 1 and category != _OPAQUE:
-            count = math.prod(np.frombuffer(body[:256], order + "u4").tolist())
+            count = math.prod(x for (x,) in struct.iter_unpack(order + "I", body[:256]))
             nested = category in (_CELL, _STRUCT, _OBJECT)
             if count > (MOST_ARRAY_BYTES // 8 if category == _SPARSE else len(matrix)) or (
                 nested and count > MOST_ENTRIES
             ):
-                raise ValueError(f"an array declares {count:,} values, more than the limit")
+                raise MatReadError(f"an array declares {count:,} values, more than the limit")
         elif kind == _MATRIX:
             entries = _count_entries(body, order, depth + 1, entries)
     return entries

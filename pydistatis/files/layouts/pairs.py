@@ -3,15 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError, listing
+from pydistatis._errors import InputError, listing, option
 from pydistatis._options import require_memory
-from pydistatis.files import _rows
 from pydistatis.files._names import are_pair_ends, role
-from pydistatis.files._study import Request, Study
-from pydistatis.files._table import Table
+from pydistatis.files._request import Extract, Request
+from pydistatis.files.layouts import rows
+from pydistatis.files.layouts.arrays import completed
+from pydistatis.files.layouts.columns import Columns
 
 
-def pair_ends(table: Table, request: Request) -> tuple[int, int] | None:
+def pair_ends(table: Columns, request: Request) -> tuple[int, int] | None:
     """Return the two columns that name a pair's items, or None if this is no list of pairs."""
     is_sort = request.kind == "sorting"
     if request.columns:
@@ -19,7 +20,7 @@ def pair_ends(table: Table, request: Request) -> tuple[int, int] | None:
             return table.column(request.columns[-3]), table.column(request.columns[-2])
         if is_sort:
             return None
-        raise InputError('For a list of pairs, pass columns="TABLE,ITEM,ITEM,VALUE".')
+        raise InputError(f"For a list of pairs, pass {option('columns', 'TABLE,ITEM,ITEM,VALUE')}.")
     body, names = table.body, table.names
     if len(names) < 3:
         return None
@@ -49,17 +50,17 @@ def pair_ends(table: Table, request: Request) -> tuple[int, int] | None:
     return None
 
 
-def _overlap(table: Table, first: int, second: int) -> bool:
+def _overlap(table: Columns, first: int, second: int) -> bool:
     one, other = (set(pd.unique(table.body.codes[:, k]).tolist()) for k in (first, second))
     return 3 * len(one & other) >= len(one | other)
 
 
-def read_pairs(table: Table, request: Request, first: int, second: int) -> Study:
+def read_pairs(table: Columns, request: Request, first: int, second: int) -> Extract:
     """Make one matrix for each table, with NaN for the pairs that it does not list."""
     body = table.body
     ends = np.column_stack([body.keys(first, "item"), body.keys(second, "item")]).ravel()
     positions, codes = pd.factorize(ends)
-    _rows.refuse_lookalikes(body, "item", ends, lambda k: (k // 2, (first, second)[k % 2]))
+    rows.refuse_lookalikes(body, "item", ends, lambda k: (k // 2, (first, second)[k % 2]))
     (row, column), n = positions.reshape(-1, 2).T, len(codes)
     source, value_columns = _other_columns(table, request, [first, second], row * n + column)
     values = body.take(columns=value_columns).numbers()
@@ -69,10 +70,10 @@ def read_pairs(table: Table, request: Request, first: int, second: int) -> Study
         owner = np.zeros(len(row), dtype=int)
         names = [table.names[k] for k in value_columns] if len(value_columns) > 1 else None
     else:
-        owner, names = _rows.distinct(body, source, "table")
+        owner, names = rows.distinct(body, source, "table")
     count = len(names or [0])
     require_memory(20 * count * n * n, f"The {count:,} matrices of {n:,} items in {table.where}")
-    _rows.refuse_repeats(body, (owner * n + row) * n + column, used)
+    rows.refuse_repeats(body, (owner * n + row) * n + column, used)
 
     cube = np.full((count, n, n), np.nan)
     owners = owner[:, None] + np.arange(values.shape[1])
@@ -80,13 +81,13 @@ def read_pairs(table: Table, request: Request, first: int, second: int) -> Study
     cube[owners, column[:, None], row[:, None]] = values
     listed, slot = np.nonzero(~np.isnan(values))
     cube[owners[listed, slot], row[listed], column[listed]] = values[listed, slot]
-    notes = _rows.long_note(table, used + value_columns)
-    notes[0] = notes[0].replace("a long table", "a list of pairs")
-    return Study(cube, [pd.Index(body.texts(codes))] * count, names, notes)
+    notes = rows.long_note(table, used + value_columns, "a list of pairs")
+    matrices = completed(cube, request, table.where)[0]
+    return Extract(matrices, [pd.Index(body.texts(codes))] * count, names, notes)
 
 
 def _other_columns(
-    table: Table, request: Request, ends: list[int], pairs: np.ndarray
+    table: Columns, request: Request, ends: list[int], pairs: np.ndarray
 ) -> tuple[int | None, list[int]]:
     """Return the column that names the tables, if there is one, and the columns of values."""
     if request.columns:

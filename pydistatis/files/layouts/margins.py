@@ -7,19 +7,19 @@ import numpy as np
 
 from pydistatis._errors import InputError
 from pydistatis.core.linalg import Array
-from pydistatis.files._grid import Grid, has_fractions
 from pydistatis.files._names import is_corner
-from pydistatis.files._study import OtherContentError, skipped
+from pydistatis.files._request import OtherContentError, skipped
+from pydistatis.files.formats.cells import Cells, has_fractions
 
 
 class Margins(NamedTuple):
-    grid: Grid
+    grid: Cells
     is_data: Array
     is_header: Array
     is_label_column: Array
 
 
-def find_margins(grid: Grid) -> Margins:
+def find_margins(grid: Cells) -> Margins:
     """Tell headers, titles and label columns from the numbers."""
     grid = _aligned(_without_totals(grid.trimmed()))
     codes = grid.codes
@@ -60,7 +60,7 @@ def find_margins(grid: Grid) -> Margins:
     return Margins(grid, is_data, is_header, is_label)
 
 
-def _without_totals(grid: Grid) -> Grid:
+def _without_totals(grid: Cells) -> Cells:
     def is_total(code: int) -> bool:
         return str(grid.words[code]).lower().rstrip("s:") in ("total", "sum")
 
@@ -73,14 +73,14 @@ def _without_totals(grid: Grid) -> Grid:
     return grid
 
 
-def _first_wide_row(grid: Grid) -> int:
+def _first_wide_row(grid: Cells) -> int:
     """Return the first row that has about as many cells as the widest: the header, if any."""
     filled = np.count_nonzero(grid.codes, axis=1)
     least = min(filled.max(), 3) - (len(filled) < 4)
     return int((filled >= max(0.6 * filled.max(), least)).argmax())
 
 
-def _aligned(grid: Grid) -> Grid:
+def _aligned(grid: Cells) -> Cells:
     """Move each header that has no field for the row labels one cell to the right."""
     codes = grid.codes
     short = []
@@ -105,7 +105,7 @@ def _aligned(grid: Grid) -> Grid:
     return replace(grid, codes=codes, columns=columns).trimmed()
 
 
-def _mark_codes(grid: Grid, text: Array) -> None:
+def _mark_codes(grid: Cells, text: Array) -> None:
     """Mark as text the labels that are numbers, such as the product codes 239 and 007."""
     codes, top = grid.codes, _first_wide_row(grid)
     below = codes[top + 1 :]
@@ -137,7 +137,7 @@ def _mark_codes(grid: Grid, text: Array) -> None:
             text[top if height > width else (slice(top, None), 0)] = True
 
 
-def _are_labels(grid: Grid, top: int, column: int, heads: Array) -> bool:
+def _are_labels(grid: Cells, top: int, column: int, heads: Array) -> bool:
     """Tell two margins of numbers from those of a symmetric matrix, which are equal too."""
     corner = str(grid.words[grid.codes[top, column]])
     if grid.is_text(heads).any() or (corner and is_corner(corner)):

@@ -10,16 +10,16 @@ import pandas as pd
 
 from pydistatis._errors import InputError, listing
 from pydistatis.core.linalg import Array
-from pydistatis.files._grid import Grid
-from pydistatis.files._margins import Margins, find_margins
-from pydistatis.files._study import OtherContentError, Request, Study, counted
-from pydistatis.files._triangles import completed
+from pydistatis.files._request import OtherContentError, Extract, Request, counted
+from pydistatis.files.formats.cells import Cells
+from pydistatis.files.layouts.arrays import completed, layout_note
+from pydistatis.files.layouts.margins import Margins, find_margins
 
 
 class Block(NamedTuple):
     """One matrix as the sheet has it, and what may be its name."""
 
-    cells: Grid
+    cells: Cells
     rows: list[str] | None
     columns: list[str] | None
     titles: tuple[str, ...]
@@ -27,38 +27,18 @@ class Block(NamedTuple):
     neighbours: tuple[str, str] = ("", "")
 
 
-def read_squares(grid: Grid, request: Request) -> Study:
+def read_squares(grid: Cells, request: Request) -> Extract:
     """Read every matrix on a sheet."""
     margins = find_margins(grid)
     blocks = [block for band in _bands(margins) for block in _blocks(margins, *band)]
-    matrices, labels, notes = [], [], []
-    shared: dict[tuple[str, ...], pd.Index] = {}
-    for block in blocks:
-        matrix, items = _square(block, request)
-        matrix, told = completed(matrix, request, block.cells.place(0))
-        matrices.append(matrix)
-        notes += told
-        if items is not None and tuple(items) not in shared:
-            shared[tuple(items)] = pd.Index(items)
-        labels.append(None if items is None else shared[tuple(items)])
-    names = next(
-        (
-            list(titles)
-            for titles in zip(*(block.titles for block in blocks), strict=True)
-            if all(titles) and len(set(titles)) == len(blocks) > 1
-        ),
-        None,
-    )
+    matrices, items = zip(*(_square(block, request) for block in blocks), strict=True)
+    whole, notes = completed(matrices, request, grid.where)
+    labels = [None if own is None else pd.Index(own) for own in items]
+    titles = zip(*(block.titles for block in blocks), strict=True)
+    names = next((list(own) for own in titles if len(set(own) - {""}) == len(blocks) > 1), None)
     is_stacked = len({block.cells.rows[0] for block in blocks}) > 1
     note = layout_note(len(blocks), is_stacked, labels[0] is not None)
-    return Study(matrices, labels, names, [note, *margins.grid.notes, *dict.fromkeys(notes)])
-
-
-def layout_note(count: int, is_stacked: bool, is_labelled: bool) -> str:
-    how = "" if count == 1 else ", one below the other" if is_stacked else ", side by side"
-    return (
-        f"Layout: {counted(count, 'matrix')}{how}, {'with' if is_labelled else 'without'} labels."
-    )
+    return Extract(whole, labels, names, [note, *margins.grid.notes, *notes])
 
 
 def _bands(margins: Margins) -> Iterator[tuple[Array, int | None, list[int]]]:
@@ -126,7 +106,7 @@ def _blocks(
                 )
 
 
-def _title(grid: Grid, titles: list[int], up: int, span: slice) -> str:
+def _title(grid: Cells, titles: list[int], up: int, span: slice) -> str:
     if len(titles) < up:
         return ""
     codes = grid.codes[titles[-up], span]
@@ -219,7 +199,7 @@ def _square(block: Block, request: Request) -> tuple[Array, list[str] | None]:
 
 
 def _by_label(
-    cells: Grid, values: Array, rows: list[str], columns: list[str]
+    cells: Cells, values: Array, rows: list[str], columns: list[str]
 ) -> tuple[Array, list[str]]:
     if rows == columns or list(map(_plain, rows)) == list(map(_plain, columns)):
         return values, rows

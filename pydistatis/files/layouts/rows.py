@@ -1,21 +1,21 @@
 """Tables with a row for each item (wide), or for each assessor and item (long)."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError, listing
+from pydistatis._errors import InputError, listing, option
 from pydistatis.core.linalg import Array
-from pydistatis.files._grid import Grid, has_fractions
 from pydistatis.files._names import is_corner, role
-from pydistatis.files._study import Request
-from pydistatis.files._table import Table
+from pydistatis.files._request import Request
+from pydistatis.files.formats.cells import Cells, has_fractions
+from pydistatis.files.layouts.columns import Columns
+from pydistatis.tables.labels import label_key
 
 
-def split_wide(table: Table, request: Request) -> tuple[pd.Index | None, Table]:
+def split_wide(table: Columns, request: Request) -> tuple[pd.Index | None, Columns]:
     """Return a wide table's item labels, if it has any, and its columns of data."""
     column = _label_column(table, request)
     labels = None
@@ -32,18 +32,18 @@ def split_wide(table: Table, request: Request) -> tuple[pd.Index | None, Table]:
     return labels, table
 
 
-def check_names(table: Table) -> None:
+def check_names(table: Columns) -> None:
     """Refuse a column of data that has no name, or the name of another."""
     seen: dict[str, int] = {}
     for name, number in zip(table.names, table.body.columns, strict=True):
-        start = f"{table.where}, column {number}"
+        start, skip = f"{table.where}, column {number}", option("skip", str(number))
         if not name:
-            raise InputError(f'{start} has values but no name. Name it, or pass skip="{number}".')
+            raise InputError(f"{start} has values but no name. Name it, or pass {skip}.")
         if seen.setdefault(name, number) != number:
             raise InputError(f"{start} has the same name, {name!r}, as column {seen[name]}.")
 
 
-def _label_column(table: Table, request: Request) -> int | None:
+def _label_column(table: Columns, request: Request) -> int | None:
     if request.columns:
         return table.column(request.columns[0])
     names, body = table.names, table.body
@@ -76,7 +76,7 @@ def _label_column(table: Table, request: Request) -> int | None:
         return 0
     raise InputError(
         f"In {table.where}, the first column, {names[0]!r}, could hold item labels or data. For "
-        f'labels, pass columns="{names[0]}"; otherwise add a column of labels, or pass items=.'
+        f"labels, pass {option('columns', names[0])}; if not, add some or pass {option('items')}."
     )
 
 
@@ -86,7 +86,7 @@ def _is_one_of_a_series(names: list[str], column: int) -> bool:
     return stems[column] is not None and stems.count(stems[column]) > 1
 
 
-def _refuse_long(table: Table, request: Request) -> None:
+def _refuse_long(table: Columns, request: Request) -> None:
     """Refuse what looks like a long table whose columns have unknown names."""
     codes = table.body.codes
     keys = codes[:, 0] * len(table.body.words) + codes[:, 1]
@@ -98,15 +98,15 @@ def _refuse_long(table: Table, request: Request) -> None:
         raise InputError(
             f"{table.where} seems to have a row for each assessor and item, but the names "
             f"{listing(table.names)} do not say which column is which. "
-            f'Name them in this order: columns="ASSESSOR,ITEM,{last}".'
+            f"Name them in this order: {option('columns', 'ASSESSOR,ITEM,' + last)}."
         )
 
 
-def long_columns(table: Table, request: Request) -> tuple[int, int, list[int]] | None:
+def long_columns(table: Columns, request: Request) -> tuple[int, int, list[int]] | None:
     """Return a long table's assessor column, item column and the others; None if it is wide."""
     if len(request.columns) == 2:
         raise InputError(
-            "columns= takes one name, the column of item labels; or those of the assessor, the "
+            f"{option('columns')} takes the name of the item labels; or those of the assessor, "
             f"item and the values. Got {listing(request.columns)}."
         )
     if request.columns:
@@ -125,14 +125,14 @@ def long_columns(table: Table, request: Request) -> tuple[int, int, list[int]] |
     return assessor, table.one_of(items, "items"), rest
 
 
-def long_note(table: Table, used: list[int]) -> list[str]:
+def long_note(table: Columns, used: list[int], layout: str = "a long table") -> list[str]:
     """Return a long table's notes, with the columns that were read and those that were not."""
     others = [k for k in range(len(table.names)) if k not in used]
     read = listing((table.names[k] for k in used), 12)
-    return [f"Layout: a long table, in the columns {read}.", *table.without(others).notes]
+    return [f"Layout: {layout}, in the columns {read}.", *table.without(others).notes]
 
 
-def distinct(body: Grid, column: int, what: str) -> tuple[Array, list[str]]:
+def distinct(body: Cells, column: int, what: str) -> tuple[Array, list[str]]:
     """Return each row's position among a column's labels, and those labels."""
     positions, codes = pd.factorize(body.keys(column, what))
     labels = body.texts(codes)
@@ -141,7 +141,7 @@ def distinct(body: Grid, column: int, what: str) -> tuple[Array, list[str]]:
 
 
 def refuse_lookalikes(
-    body: Grid,
+    body: Cells,
     what: str,
     codes: Array,
     place: Callable[[int], tuple[int, int]],
@@ -149,10 +149,7 @@ def refuse_lookalikes(
 ) -> None:
     """Refuse labels of one scope that differ only by case, spacing, or a final . or .0"""
     own, used = pd.factorize(codes)
-    plain = [
-        re.sub(r" |(?<=.)\.0*$", "", unicodedata.normalize("NFKC", word).casefold())
-        for word in body.texts(used)
-    ]
+    plain = [re.sub(r"(?<=.)\.0*$", "", label_key(word)) for word in body.texts(used)]
     if len(set(plain)) == len(plain):
         return
     keys = pd.factorize(np.array(plain, dtype=object))[0][own]
@@ -171,7 +168,7 @@ def refuse_lookalikes(
         )
 
 
-def refuse_repeats(body: Grid, keys: Array, columns: list[int]) -> None:
+def refuse_repeats(body: Cells, keys: Array, columns: list[int]) -> None:
     """Refuse two rows of a long table that give the same cell."""
     if not (index := pd.Index(keys)).is_unique:
         again = int(index.duplicated().argmax())

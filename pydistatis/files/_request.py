@@ -1,13 +1,17 @@
 """What the user asked for, and what a layout found: the two records that the readers share."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
-from pydistatis._errors import InputError, listing
+from pydistatis._errors import InputError, listing, option
+from pydistatis.core.storage.sources import Source
 
+Kind: TypeAlias = Literal["sorting", "distances", "covariances", "ranks", "napping", "blocks"]
+PathLike: TypeAlias = str | os.PathLike[str]
 _MOST_NOTES = 12
 
 
@@ -19,7 +23,7 @@ class OtherContentError(InputError):
 class Request:
     """The options that decide how files are understood."""
 
-    kind: str
+    kind: Kind | Literal["groups", "vocabulary", "labels"]
     sheet: tuple[str, ...] = ()
     object: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()
@@ -38,15 +42,16 @@ class Request:
 
     def refuse(self, options: Sequence[str], where: str) -> None:
         """Raise if one of these options was given, since it would have no effect."""
-        for option in options:
-            if getattr(self, option) not in (None, ()):
-                raise InputError(f"{option}= does not apply to {where}.")
+        for name in options:
+            if getattr(self, name) not in (None, ()):
+                raise InputError(f"{option(name)} does not apply to {where}.")
 
 
 @dataclass
-class Study:
+class Extract:
     """Tables as arrays whose first axis runs over the items: vectors, blocks or matrices."""
 
+    # A list or stack of arrays, or a Source of matrices that stay where they are.
     tables: Any
     # One entry for each table; tables with the same items share one index.
     labels: list[pd.Index | None]
@@ -56,30 +61,30 @@ class Study:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def shares_items(self) -> bool:
-        first = self.labels[0]
-        return all(
-            own is first or (own is not None and first is not None and own.equals(first))
-            for own in self.labels
-        )
+    @property
+    def n_items(self) -> int:
+        """The number of items in the first table."""
+        return self.tables.shape[1] if hasattr(self.tables, "shape") else len(self.tables[0])
 
-    def names_within(self, source: str) -> list[str]:
-        """Name the tables for a study that joins this file or sheet to others."""
-        if len(self) == 1:
-            return [source]
-        return [f"{source}/{name}" for name in self.names or range(1, len(self) + 1)]
+    def arrays(self) -> Any:
+        """Return the tables in memory."""
+        is_source = isinstance(self.tables, Source)
+        return list(map(self.tables.table, range(len(self)))) if is_source else self.tables
 
 
-def join(studies: Sequence[Study], sources: Sequence[str]) -> Study:
-    """Put the tables of several files, sheets or objects in one study."""
-    names = [name for study in studies for name in study.names or ()]
-    if all(len(study) == 1 for study in studies) or len(set(names)) != sum(map(len, studies)):
-        pairs = zip(studies, sources, strict=True)
-        names = [name for study, source in pairs for name in study.names_within(source)]
-    notes = dict.fromkeys(note for study in studies for note in study.notes)
-    return Study(
-        [table for study in studies for table in study.tables],
-        [own for study in studies for own in study.labels],
+def join(extracts: Sequence[Extract], sources: Sequence[str]) -> Extract:
+    """Put together the tables of several files, sheets or objects, which name them if need be."""
+    names = [name for own in extracts for name in own.names or ()]
+    if max(map(len, extracts)) == 1 or len(set(names)) != sum(map(len, extracts)):
+        names = [
+            source if len(own) == 1 else f"{source}/{name}"
+            for own, source in zip(extracts, sources, strict=True)
+            for name in own.names or range(1, len(own) + 1)
+        ]
+    notes = dict.fromkeys(note for own in extracts for note in own.notes)
+    return Extract(
+        [table for own in extracts for table in own.arrays()],
+        [labels for own in extracts for labels in own.labels],
         names,
         [note.replace("Layout:", "Layout of each:") for note in list(notes)[:_MOST_NOTES]],
     )

@@ -1,26 +1,26 @@
 """Finding a header and its rows among titles, notes and totals; and finding columns by role."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError, listing
+from pydistatis._errors import InputError, listing, option
 from pydistatis.core.linalg import Array
-from pydistatis.files._grid import Grid, has_fractions, make_grid, spell
 from pydistatis.files._names import is_code_name, is_corner, role
-from pydistatis.files._study import OtherContentError, Request, skipped
+from pydistatis.files._request import OtherContentError, Request, skipped
+from pydistatis.files.formats.cells import Cells, has_fractions, make_cells, spell
 
 
 @dataclass(frozen=True)
-class Table:
+class Columns:
     """Named columns. Without a header, they are named '1', '2'..."""
 
     names: list[str]
-    body: Grid
+    body: Cells
     notes: list[str]
     has_header: bool = True
     # The row above the header, where blocks often have their assessors.
@@ -46,15 +46,15 @@ class Table:
             above=self.above and [self.above[k] for k in kept],
         )
 
-    def column(self, name: str, option: str = "columns") -> int:
+    def column(self, name: str, given_as: str = "columns") -> int:
         """Find a column by its name, in any letter case, or else by its number in the file."""
         found = [k for k, own in enumerate(self.names) if own == name]
         found = found or [k for k, own in enumerate(self.names) if own.lower() == name.lower()]
         found = found or [k for k, number in enumerate(self.body.columns) if str(number) == name]
         if len(found) != 1:
             raise OtherContentError(
-                f"{option}= names {name!r}, but {self.where} has {len(found) or 'no'} columns "
-                f"of that name. Its columns are {listing(self.names, 20)}."
+                f"{option(given_as)} names {name!r}, but {self.where} has {len(found) or 'no'} "
+                f"columns of that name. Its columns are {listing(self.names, 20)}."
             )
         return found[0]
 
@@ -82,11 +82,12 @@ class Table:
             return codes_named[0]
         raise InputError(
             f"In {self.where}, the columns {listing(self.names[k] for k in columns)} could each "
-            f"hold the {what}. Name the ones to use with columns=, or the others with skip=."
+            f"hold the {what}. Name the ones to use with {option('columns')}, or the others with "
+            f"{option('skip')}."
         )
 
 
-def frame_table(frame: pd.DataFrame, where: str, request: Request) -> Table:
+def frame_columns(frame: pd.DataFrame, where: str, request: Request) -> Columns:
     """Take a data frame, whose header and row labels are known."""
     has_header = not isinstance(frame.columns, pd.RangeIndex)
     names = [spell(name) if has_header else str(name + 1) for name in frame.columns]
@@ -95,17 +96,16 @@ def frame_table(frame: pd.DataFrame, where: str, request: Request) -> Table:
     is_bare = not has_header and not is_labelled
     if is_labelled:
         names, cells = ["", *names], np.column_stack([frame.index.to_numpy(object), cells])
-    try:
-        grid = make_grid(cells.ravel(), np.full(len(cells), len(names)), where, request)
-    except TypeError:
-        raise OtherContentError(f"{where} has cells that hold lists.") from None
+    if not all(issubclass(kind, Hashable) for kind in set(map(type, cells.flat))):
+        raise OtherContentError(f"{where} has cells that hold lists.")
+    grid = make_cells(cells, where, request)
     if not cells.size:
         raise OtherContentError(f"{where} is empty.")
     grid = replace(grid, columns=grid.columns - (len(names) - frame.shape[1]))
-    return _tidied(Table(names, grid, [], has_header or is_labelled, is_bare=is_bare), request)
+    return _tidied(Columns(names, grid, [], has_header or is_labelled, is_bare=is_bare), request)
 
 
-def find_table(grid: Grid, request: Request) -> Table:
+def find_columns(grid: Cells, request: Request) -> Columns:
     """Find the one table in a sheet."""
     grid = grid.trimmed()
     filled = np.count_nonzero(grid.codes, axis=1)
@@ -131,7 +131,7 @@ def find_table(grid: Grid, request: Request) -> Table:
         header = np.roll(header, 1)
     elif not _is_header(grid, request):
         names = list(map(str, grid.columns))
-        return _tidied(Table(names, _complete(grid), notes, has_header=False), request)
+        return _tidied(Columns(names, _complete(grid), notes, has_header=False), request)
     # Files that were pasted together repeat their header.
     again = np.flatnonzero(body.codes[:, 0] == header[0])
     again = again[(body.codes[again] == header).all(axis=1)]
@@ -140,10 +140,10 @@ def find_table(grid: Grid, request: Request) -> Table:
         body = body.take(np.delete(np.arange(len(body.rows)), again))
     if not len(body.rows):
         raise OtherContentError(f"{grid.where} has a header but no rows.")
-    return _tidied(Table(grid.texts(header), _complete(body), notes, above=above), request)
+    return _tidied(Columns(grid.texts(header), _complete(body), notes, above=above), request)
 
 
-def _is_title(grid: Grid, row: int, filled: Array) -> bool:
+def _is_title(grid: Cells, row: int, filled: Array) -> bool:
     codes, width = grid.codes[row], filled[row + 1 : row + 50].max()
     start = grid.words[codes[codes != 0][0]]
     if start.startswith("# ") and (filled[row] < width or not is_corner(start)):
@@ -166,14 +166,14 @@ def _is_title(grid: Grid, row: int, filled: Array) -> bool:
     )
 
 
-def _is_one_short(grid: Grid, row: int) -> bool:
+def _is_one_short(grid: Cells, row: int) -> bool:
     """Tell whether a header has no field for the row labels, as R's write.table leaves it."""
     if grid.widths is None or grid.codes[row, -1] or not grid.codes[row, :-1].all():
         return False
     return bool(grid.widths[row] < grid.widths[row + 1 :].min())
 
 
-def _is_header(grid: Grid, request: Request) -> bool:
+def _is_header(grid: Cells, request: Request) -> bool:
     """Tell a header from a first row of data, also where assessors are numbered."""
     top, body = grid.codes[0], grid.codes[1:]
     names = grid.texts(top)
@@ -209,7 +209,7 @@ def _is_header(grid: Grid, request: Request) -> bool:
     )
 
 
-def _complete(body: Grid) -> Grid:
+def _complete(body: Cells) -> Cells:
     """Refuse rows with too few fields, whose cells may have slipped to the left."""
     if body.widths is None:
         return body
@@ -223,7 +223,7 @@ def _complete(body: Grid) -> Grid:
     return body
 
 
-def _tidied(table: Table, request: Request) -> Table:
+def _tidied(table: Columns, request: Request) -> Columns:
     table = table.without([table.column(name, "skip") for name in request.skip])
     if len(table.names) > 2 and re.fullmatch(r"|X|Unnamed: 0|\.\.\.1|#", table.names[0]):
         # The row numbers that R and pandas write beside a data frame's own columns.
@@ -233,11 +233,11 @@ def _tidied(table: Table, request: Request) -> Table:
             note = "Skipped the first column, which numbers the rows."
             table = replace(table.without([0], None), notes=[*table.notes, note])
     if not table.names:
-        raise InputError(f"skip= leaves no column of {table.where}.")
+        raise InputError(f"{option('skip')} leaves no column of {table.where}.")
     return table
 
 
-def _holds_labels(table: Table, column: int) -> bool:
+def _holds_labels(table: Columns, column: int) -> bool:
     if table.names[column] and is_corner(table.names[column]):
         return role(table.names[column]) not in ("x", "y", "value", "group")
     codes = table.body.codes[:, column]

@@ -8,12 +8,12 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError, listing
+from pydistatis._errors import InputError, listing, option
 from pydistatis._options import require_memory
-from pydistatis.files import _rows
 from pydistatis.files._names import are_assessor_codes
-from pydistatis.files._study import OtherContentError, Request, Study
-from pydistatis.files._table import Table
+from pydistatis.files._request import OtherContentError, Extract, Request
+from pydistatis.files.layouts import rows
+from pydistatis.files.layouts.columns import Columns
 
 _MARK = r"[\s_.:|/-]"
 _AXIS = r"(?:[xy]|(?:d|dim|axis|axe)\W?[12])"
@@ -28,18 +28,18 @@ _BLOCKS = [
 ]
 
 
-def read_blocks(table: Table, request: Request) -> Study:
+def read_blocks(table: Columns, request: Request) -> Extract:
     """Read blocks from a wide or a long table."""
-    if (columns := _rows.long_columns(table, request)) is not None:
+    if (columns := rows.long_columns(table, request)) is not None:
         return _long(table, request, *columns)
     table = _with_both_headers(table)
-    labels, table = _rows.split_wide(table, request)
+    labels, table = rows.split_wide(table, request)
     table = _without_text(table, list(range(len(table.names))))
     owners = _owners(table, request)
     cells = table.body.numbers()
     if owners is None:
         note = "Layout: one assessor's block, with a row for each item."
-        return Study([cells], [labels], None, [note, *table.notes])
+        return Extract([cells], [labels], None, [note, *table.notes])
     columns_of: dict[str, list[int]] = {}
     for column, owner in enumerate(owners):
         columns_of.setdefault(owner, []).append(column)
@@ -47,10 +47,10 @@ def read_blocks(table: Table, request: Request) -> Study:
     span = f"{sizes[0]} to {sizes[-1]}" if len(sizes) > 1 else sizes[0]
     note = f"Layout: a row for each item, and {span} columns for each of {listing(columns_of)}."
     blocks = [cells[:, own] for own in columns_of.values()]
-    return Study(blocks, [labels] * len(blocks), list(columns_of), [note, *table.notes])
+    return Extract(blocks, [labels] * len(blocks), list(columns_of), [note, *table.notes])
 
 
-def _without_text(table: Table, columns: list[int]) -> Table:
+def _without_text(table: Columns, columns: list[int]) -> Columns:
     body = table.body
     has_numbers = ~np.isnan(body.values[body.codes[:, columns]]).all(axis=0)
     if not has_numbers.any():
@@ -58,7 +58,7 @@ def _without_text(table: Table, columns: list[int]) -> Table:
     return table.without(np.array(columns)[~has_numbers].tolist(), ", with text and no numbers")
 
 
-def _with_both_headers(table: Table) -> Table:
+def _with_both_headers(table: Columns) -> Columns:
     """Find assessors in a row of their own above the variables, and spread them to the right."""
     body, above = table.body, table.above
     if table.has_header and len(body.rows) > 2 and len(table.names) > 1:
@@ -73,7 +73,7 @@ def _with_both_headers(table: Table) -> Table:
     return replace(table, above=pd.Series(above).replace("", None).ffill().fillna("").tolist())
 
 
-def _owners(table: Table, request: Request) -> list[str] | None:
+def _owners(table: Columns, request: Request) -> list[str] | None:
     """Return each column's assessor, or None if the table is one assessor's."""
     names, is_napping = table.names, request.kind == "napping"
     if is_napping and len(names) == 2 and table.above is None:
@@ -84,7 +84,7 @@ def _owners(table: Table, request: Request) -> list[str] | None:
         options = [[str(k // 2 + 1) for k in range(len(names))]] * is_napping
     else:
         if "" in names:
-            _rows.check_names(table)
+            rows.check_names(table)
         options = []
         if is_napping and re.fullmatch(r"(x(\.\d+)? y(\.\d+)? )+", " ".join([*names, ""]), re.I):
             options.append([str(k // 2 + 1) for k in range(len(names))])
@@ -121,40 +121,42 @@ def _likely(options: list[list[str]], among_several: bool) -> list[list[str]]:
     ]
 
 
-def _long(table: Table, request: Request, assessor: int, item: int, rest: list[int]) -> Study:
+def _long(table: Columns, request: Request, assessor: int, item: int, rest: list[int]) -> Extract:
     body = table.body
-    owner, names = _rows.distinct(body, assessor, "assessor")
-    position, items = _rows.distinct(body, item, "item")
+    owner, names = rows.distinct(body, assessor, "assessor")
+    position, items = rows.distinct(body, item, "item")
     keys = owner * len(items) + position
     variable, rest = _variables(table, request, rest, pd.Index(keys).is_unique)
     values = body.take(columns=rest).numbers()
     used = [assessor, item, *([] if variable is None else [variable])]
     if variable is None:
-        _rows.refuse_repeats(body, keys, used)
+        rows.refuse_repeats(body, keys, used)
         widths = np.full(len(names), len(rest))
         slots = owner[:, None] * len(rest) + np.arange(len(rest))
     else:
         # Assessors have their own words, so a variable is an assessor's word.
         words = body.keys(variable, "variable")
-        _rows.refuse_lookalikes(body, "variable", words, lambda row: (row, variable), owner)
+        rows.refuse_lookalikes(body, "variable", words, lambda row: (row, variable), owner)
         pairs, slots = np.unique(owner * len(body.words) + words, return_inverse=True)
-        _rows.refuse_repeats(body, slots * len(items) + position, used)
+        rows.refuse_repeats(body, slots * len(items) + position, used)
         widths, slots = np.bincount(pairs // len(body.words)), slots[:, None]
     if request.kind == "napping" and (widths != 2).any():
         k = int((widths != 2).argmax())
         raise InputError(
             f"In {table.where}, assessor {names[k]!r} has {widths[k]} coordinates, not 2. "
-            'Pass columns="ASSESSOR,ITEM,X,Y", or kind="blocks".'
+            f"Pass {option('columns', 'ASSESSOR,ITEM,X,Y')}, or {option('kind', 'blocks')}."
         )
     require_memory(24 * len(items) * widths.sum(), f"The blocks in {table.where}")
     cells = np.full((len(items), widths.sum()), np.nan)
     cells[position[:, None], slots] = values
     blocks = np.split(cells, np.cumsum(widths)[:-1], axis=1)
-    return Study(blocks, [pd.Index(items)] * len(names), names, _rows.long_note(table, used + rest))
+    return Extract(
+        blocks, [pd.Index(items)] * len(names), names, rows.long_note(table, used + rest)
+    )
 
 
 def _variables(
-    table: Table, request: Request, rest: list[int], one_row_each: bool
+    table: Columns, request: Request, rest: list[int], one_row_each: bool
 ) -> tuple[int | None, list[int]]:
     """Return the column that names the variables, if there is one, and the columns of values."""
     if request.columns:
