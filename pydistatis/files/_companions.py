@@ -77,7 +77,9 @@ def read_groups(
         name = table.names[chosen[0]] if table.has_header else "group"
         return pd.Series([labels[k] for k in positions], names, name=name)
 
-    return _from_one_part(existing(path), request, ABOUT_ASSESSORS, read)
+    groups = _from_one_part(file := existing(path), request, ABOUT_ASSESSORS, read)
+    groups.attrs["paths"] = (str(file.resolve()),)
+    return groups
 
 
 def read_vocabulary(
@@ -128,7 +130,9 @@ def read_vocabulary(
         are_whole = not has_fractions(counts) and np.abs(counts).max() < 2**53
         return pd.DataFrame(counts.astype(int) if are_whole else counts, items, names)
 
-    return _from_one_part(existing(path), request, VOCABULARY, read)
+    words = _from_one_part(file := existing(path), request, VOCABULARY, read)
+    words.attrs["paths"] = (str(file.resolve()),)
+    return words
 
 
 def read_labels(path: Path, count: int) -> list[str]:
@@ -180,4 +184,5 @@ def _from_one_part(
     noun, parts = open_parts(path, request)
     likely = [part for part in parts if usual.search(part.name.rpartition("/")[2])]
     likely = [part for part in likely if "legend" not in part.name.lower()]
-    return only(candidates(likely or parts, read, path, request.kind), path, noun)
+    how = f"{path.name}:{noun.upper()}" if on_command_line.get() and usual is VOCABULARY else ""
+    return only(candidates(likely or parts, read, path, request.kind), path, noun, how)

@@ -67,12 +67,12 @@ def candidates(
     return found
 
 
-def only(found: dict[Part, Result | InputError], path: Path, noun: str) -> Result:
+def only(found: dict[Part, Result | InputError], path: Path, noun: str, how: str = "") -> Result:
     """Return the one candidate, or raise its fault, or list them."""
     if len(found) > 1:
         raise InputError(
             f"{path.name} has {counted(len(found), noun)} that could be read: "
-            f"{listing((part.name for part in found), 40)}. Choose with {option(noun)}."
+            f"{listing((part.name for part in found), 40)}. Choose with {how or option(noun)}."
         )
     if isinstance(result := next(iter(found.values())), InputError):
         raise result

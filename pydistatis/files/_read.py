@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -121,7 +122,8 @@ def read(
     labels_file = existing(items) if isinstance(items, str | os.PathLike) else None
     paths: Any = path_or_paths
     is_list = isinstance(paths, Iterable) and not isinstance(paths, str | bytes)
-    files, notes = list_files(paths if is_list else [paths], labels_file)
+    paths = list(paths) if is_list else [paths]
+    files, notes = list_files(paths, labels_file)
     extract, read = read_files(files, request)
     if labels_file is not None:
         items = read_labels(labels_file, extract.n_items)
@@ -134,7 +136,10 @@ def read(
         tables = _build(extract, kind, options)
     except InputError as error:
         raise InputError(f"{read}: {error}") from None
-    return replace(tables, notes=(f"Read {read}.", *extract.notes, *notes, *tables.notes))
+    folders = [Path(path).expanduser() for path in paths if Path(path).expanduser().is_dir()]
+    used = tuple(path.resolve() for path in [*files, *folders, labels_file] if path is not None)
+    notes = [f"Read {read}.", *extract.notes, *notes, *tables.notes]
+    return replace(tables, notes=tuple(notes), paths=used)
 
 
 def _build(extract: Extract, kind: Kind, options: dict[str, Any]) -> Tables:

@@ -135,3 +135,11 @@ def test_vocabulary(write, workbook):
     assert read_vocabulary(path).to_dict() == expected
     words = read_vocabulary(write("Beers,J_1,J_2|A,light sour,|B,lemon,floral"))
     assert words.to_numpy().tolist() == [["light sour", ""], ["lemon", "floral"]]
+
+
+def test_what_was_read_is_remembered(tmp_path, write):
+    files = [write("0,1|1,0", "data/a.csv"), write("0,2|2,0", "data/b.csv")]
+    labels, groups = write("x|y"), write("judge,level|a,new|b,old")
+    tables = pds.read(tmp_path / "data", "distances", items=labels)
+    assert set(tables.paths) == {path.resolve() for path in [*files, tmp_path / "data", labels]}
+    assert read_groups(groups).attrs["paths"] == (str(groups.resolve()),)
