@@ -1,6 +1,7 @@
 """SciPy's distributions and users' quantile functions, as a `Distribution`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from pydistatis._errors import InputError
 from pydistatis.sampling._chunks import Floats
 from pydistatis.sampling._discrete import Discrete
 from pydistatis.sampling._distribution import Distribution
+from pydistatis.sampling._from_pdf import from_normalised_density
 from pydistatis.sampling._user_function import UserFunction
 
 _NEW_NAMES = {"ppf": "icdf", "isf": "iccdf", "sf": "ccdf", "logsf": "logccdf"}
@@ -50,6 +52,13 @@ class _FromSciPy(Distribution):
     def _call(self, name: str, x: Floats) -> Floats:
         return np.asarray(getattr(self._wrapped, self._names.get(name, name))(x), float)
 
+    def _density(self) -> Callable[[Floats], Floats]:
+        def density(x: Floats) -> Floats:
+            return self._wrapped.pdf(x)
+
+        density.__name__ = repr(self)
+        return density
+
     def _floored(self, x: Floats) -> Floats:
         # Between its points, SciPy's CDF of a discrete distribution is not always a step.
         return np.floor(x - self._offset) + self._offset if self._discrete else x
@@ -89,6 +98,24 @@ class _FromSciPy(Distribution):
     def _snapped(self, lower: float, upper: float) -> tuple[float, float]:
         ends = np.array(super()._snapped(lower, upper))
         return float(self._before(ends)[0] + self._discrete), float(self._floored(ends)[1])
+
+
+def _has_only_a_density(wrapped: Any) -> bool:
+    """Say whether SciPy would integrate a user's density, by a rule that can step over a hump."""
+    from scipy.stats import rv_continuous
+
+    if (family := type(getattr(wrapped, "dist", wrapped))).__module__.endswith("_distns"):
+        return False
+    if issubclass(family, rv_continuous):
+        # These are the methods that SciPy's manual asks a subclass to define.
+        return family._cdf is rv_continuous._cdf and family._ppf is rv_continuous._ppf
+    if "ContinuousDistribution" not in {base.__name__ for base in family.__mro__}:
+        return False
+    for method in (wrapped.cdf, wrapped.icdf):
+        with suppress(NotImplementedError):
+            method(0.5, method="formula")
+            return False
+    return True
 
 
 def _allowed(family: Any) -> str:
@@ -155,7 +182,10 @@ def as_distribution(distribution: Any) -> Distribution:
         shift = distribution.support()[0] - family.xk[0]
         return Discrete(family.xk + shift, family.pk)
     if hasattr(distribution, "logcdf") and hasattr(distribution, "support"):
-        return _FromSciPy(distribution)
+        adapted = _FromSciPy(distribution)
+        if adapted._discrete or not _has_only_a_density(distribution):
+            return adapted
+        return from_normalised_density(adapted._density(), adapted.support())
     if callable(function := getattr(distribution, "ppf", distribution)):
         return _FromQuantile(function)
     raise InputError(

@@ -11,7 +11,8 @@ import numpy as np
 from pydistatis._errors import InputError
 from pydistatis.sampling._bisection import least_reaching
 from pydistatis.sampling._chunks import Floats
-from pydistatis.sampling._numerical import TEST_POINTS, Numerical, rationed, scan, scipy_setup
+from pydistatis.sampling._numerical import TEST_POINTS, Numerical, rationed, scipy_setup
+from pydistatis.sampling._peaks import scan
 
 _MOST_SLOPES = 20_000
 
@@ -51,10 +52,14 @@ class FromCDF(Numerical):
         u_resolution: float = 1e-10,
     ) -> None:
         super().__init__("CDF", cdf, support, u_resolution)
+        points = scan(*self._ends, 24_000)
+        values = self._function(points)
+        # Where a formula overflows to NaN, the CDF is 0 before this point and 1 after it.
+        self._middle = points[np.nan_to_num(np.abs(values - 0.5), nan=np.inf).argmin()]
         cut = self.u_resolution / 20
         inner = TEST_POINTS.clip(cut, 1 - cut)
         self._knots = np.unique(self._bisect(np.concatenate([[cut], inner, [1 - cut]])))
-        self._check(cut)
+        self._check(np.union1d(points, self._knots), values[~np.isnan(values)], cut)
         self._inverse, self.u_error = None, math.inf
         with suppress(InputError), scipy_setup():
             self._interpolate()
@@ -62,13 +67,10 @@ class FromCDF(Numerical):
             self._inverse = None
             self.u_error = self._error(TEST_POINTS)
 
-    def _check(self, cut: float) -> None:
-        points = np.union1d(scan(*self._ends, None), np.append(self._knots, self._ends))
-        values = self._function(points[np.isfinite(points)])
-        values = values[~np.isnan(values)]
+    def _check(self, points: Floats, values: Floats, cut: float) -> None:
         ends = values[[0, -1]] if len(values) else np.full(2, math.nan)
         spans = np.abs(ends - [0, 1]).max() <= 2 * cut and np.isfinite(self._knots).all()
-        if not spans or (values[1:] < values[:-1] - cut).any():
+        if not spans or (np.diff(self._cdf(points)) < -cut).any():
             raise InputError(
                 f"A CDF must rise from 0 to 1 and never fall. {self._function!r} goes from "
                 f"{ends[0]:.12g} to {ends[1]:.12g}; check it and the support."
@@ -106,7 +108,7 @@ class FromCDF(Numerical):
         inside = (x >= lower) & (x < upper) & np.isfinite(x)
         values = (x >= upper).astype(float)
         values[inside] = self._function(x[inside]).clip(0, 1)
-        return values
+        return np.where(np.isnan(values), x > self._middle, values)
 
     def _before(self, x: Floats) -> Floats:
         return np.nextafter(x, -np.inf)

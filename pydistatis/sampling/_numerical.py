@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from pydistatis._errors import InputError
-from pydistatis.sampling._arguments import finite, interval, number
-from pydistatis.sampling._chunks import Floats
+from pydistatis.sampling._arguments import interval, number
 from pydistatis.sampling._distribution import Distribution
+from pydistatis.sampling._peaks import scan
 from pydistatis.sampling._user_function import UserFunction
 
 _TAIL = np.geomspace(1e-12, 0.004, 40)
@@ -33,7 +33,7 @@ def scipy_setup(advice: str = "") -> Iterator[None]:
 
 
 class Numerical(Distribution):
-    """A distribution whose quantile function SciPy interpolates."""
+    """A distribution whose quantile function is interpolated."""
 
     u_error: float
 
@@ -44,7 +44,8 @@ class Numerical(Distribution):
         self.u_resolution = number("u_resolution", u_resolution)
         if not 1e-13 <= self.u_resolution <= 1e-5:
             raise InputError(f"u_resolution must be from 1e-13 to 1e-5; got {u_resolution!r}.")
-        self._function = UserFunction(role, function, scan(*self._ends, None)[1::5000])
+        probes = np.resize(scan(*self._ends, 400)[1:-1:100], 7)
+        self._function = UserFunction(role, function, probes)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._function!r})"
@@ -64,14 +65,3 @@ def rationed(function: Callable[[float], float], calls: int) -> Callable[[float]
         return function(x)
 
     return limited
-
-
-def scan(lower: float, upper: float, center: float | None) -> Floats:
-    """Return rising points inside an interval, on every scale around its landmarks."""
-    landmarks = np.array([lower, upper, 0, 0 if center is None else finite("center", center)])
-    landmarks = np.unique(landmarks[np.isfinite(landmarks)])
-    steps = np.geomspace(1e-12, 1e12, 12_000)
-    points = np.add.outer(landmarks, np.concatenate([-steps, [0], steps])).ravel()
-    if np.isfinite(upper - lower):
-        points = np.append(points, np.linspace(lower, upper, 10_000))
-    return np.unique(points[(points > lower) & (points < upper)])

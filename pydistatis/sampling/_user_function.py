@@ -20,16 +20,16 @@ class UserFunction:
         self._role, self.given = role, function
         try:
             with np.errstate(all="ignore"):
-                self._takes_vectors = np.shape(function(probes.copy())) == probes.shape
+                self.takes_vectors = np.shape(function(probes.copy())) == probes.shape
         except (TypeError, ValueError):
-            self._takes_vectors = False
+            self.takes_vectors = False
 
     def __repr__(self) -> str:
         return getattr(self.given, "__name__", f"the {self._role}")
 
     def __call__(self, x: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            if self._takes_vectors:
+            if self.takes_vectors:
                 values = self.given(x.copy())
             else:
                 values = [self._guarded(point) for point in x.tolist()]
@@ -47,5 +47,5 @@ class UserFunction:
 
     def at(self, point: float) -> float:
         """Return the value at one point."""
-        value = self.given(np.array([point])) if self._takes_vectors else self._guarded(point)
+        value = self.given(np.array([point])) if self.takes_vectors else self._guarded(point)
         return np.asarray(value, float).item()
