@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Literal, TypeAlias, TypeVar, get_args
 
-from pydistatis._errors import InputError, listing
+from pydistatis._errors import InputError, listing, on_command_line, option
 
 Normalization: TypeAlias = Literal["mfa", "sumpca", "nuclear", "none"]
 SimilarityName: TypeAlias = Literal["rv", "scalar"]
@@ -23,15 +23,20 @@ def one_of(name: str, value: object, allowed: Sequence[Word]) -> Word:
     """Return the allowed word that `value` spells, in any letter case."""
     if isinstance(value, str) and value.lower() in allowed:
         return allowed[allowed.index(value.lower())]
-    raise InputError(f"{name} must be one of {listing(allowed)}; got {value!r}.")
+    raise InputError(f"{_spelled(name)} must be one of {listing(allowed)}; got {value!r}.")
 
 
 def whole_number(name: str, value: object, least: int = 1) -> int:
     """Return `value` as an int, if it is a whole number (1e3 is one) of at least `least`."""
     is_number = isinstance(value, Real) and not isinstance(value, bool)
     if not is_number or value % 1 or value < least:  # type: ignore[operator]
-        raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}.")
+        wanted = f"a whole number of at least {least}"
+        raise InputError(f"{_spelled(name)} must be {wanted}; got {value!r}.")
     return int(value)  # type: ignore[call-overload]
+
+
+def _spelled(name: str) -> str:
+    return option(name) if on_command_line.get() and name.isidentifier() else name
 
 
 def require_memory(n_bytes: float, what: str) -> None:

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 import pydistatis
-from pydistatis._output import check_free
 from pydistatis.cli._study import StudyOptions, file_and_part, flag, table_labels, takes_study, text
 
 
@@ -16,7 +15,7 @@ from pydistatis.cli._study import StudyOptions, file_and_part, flag, table_label
 def fit(
     study: StudyOptions,
     out: Annotated[Path | None, text("The folder for the results and report.html.", "DIR")] = None,
-    overwrite: Annotated[bool, flag("--overwrite", "Replace files of the same names.")] = False,
+    overwrite: Annotated[bool, flag("--overwrite", "Replace an earlier run's results.")] = False,
     workbook: Annotated[bool, flag("--workbook", "Also write results.xlsx.")] = False,
     figure_format: Annotated[str, flag("--figures --figure-format", "png, pdf or svg.")] = "png",
     json: Annotated[bool, flag("--json", "Print the results as JSON.")] = False,
@@ -37,23 +36,22 @@ def fit(
     """Analyse a study, and write its results, figures and report."""
     from pydistatis.report import Findings, Options
 
-    options = Options(n_resamples, n_permutations, method, rng, workbook, figure_format, overwrite)
-    if out is not None:
-        check_free([out / "report.html"], overwrite)
-    elif workbook:
+    # Options checks the two words, which older Typer cannot take as a Literal.
+    options = Options(n_resamples, n_permutations, method, rng, workbook, figure_format, overwrite)  # type: ignore[arg-type]
+    if workbook and out is None:
         raise pydistatis.InputError("--workbook needs --out, the folder to write it in.")
     tables, fitting = study.load()
+    if vocabulary is not None:
+        file, sheet = file_and_part(vocabulary)
+        options.vocabulary = pydistatis.files.read_vocabulary(file, sheet=sheet)
+    options.groups, options.clusters = (table_labels(x, tables) for x in (color_by, clusters))
     result = pydistatis.distatis(tables, **fitting)
     summary = "\n".join([*tables.notes, str(result)])
     if out is None and not json:
         print(f"{summary}\nAdd --out DIR for the tests, the figures and the report.")
         return
 
-    if vocabulary is not None:
-        file, sheet = file_and_part(vocabulary)
-        options.vocabulary = pydistatis.files.read_vocabulary(file, sheet=sheet)
-    options.groups, options.clusters = (table_labels(x, tables) for x in (color_by, clusters))
-    findings = Findings(result, options)
+    findings = Findings(result, options, out)
     files = [] if out is None else findings.write(out, _command(context.obj))
     if json:
         print(findings.as_json(files=files))

@@ -5,12 +5,15 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import pydistatis
 from pydistatis._options import NORMALIZATIONS, SIMILARITIES, one_of
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FIT_OPTIONS = ("normalization", "similarity", "n_components", "groups")
 
@@ -52,8 +55,8 @@ class StudyOptions:
 
     def load(self) -> tuple["pydistatis.Tables", dict[str, Any]]:
         """Return the tables, and the options of `distatis`."""
-        one_of("--normalization", self.normalization, NORMALIZATIONS)
-        one_of("--similarity", self.similarity, SIMILARITIES)
+        one_of("normalization", self.normalization, NORMALIZATIONS)
+        one_of("similarity", self.similarity, SIMILARITIES)
         reading = dict(vars(self))
         fitting = {name: reading.pop(name) for name in _FIT_OPTIONS}
         tables = pydistatis.read(reading.pop("files"), **reading)
@@ -66,14 +69,14 @@ def file_and_part(argument: str) -> tuple[str, str | None]:
     return (argument, None) if Path(argument).exists() or not Path(file).is_file() else (file, part)
 
 
-def table_labels(argument: str | None, tables: "pydistatis.Tables") -> Any:
+def table_labels(argument: str | None, tables: "pydistatis.Tables") -> "pd.Series | None":
     """Read FILE[:COLUMN], which gives each table a label."""
     if argument is None:
         return None
     file, column = file_and_part(argument)
     labels = pydistatis.files.read_groups(file, column=column, n_tables=tables.n_tables)
     if labels.index.name is None:  # a single column, in the order of the tables
-        return labels.tolist()
+        return labels
     # A file holds as text the numbers that name unlabelled tables.
     return labels.rename(index={str(name): name for name in tables.names})
 

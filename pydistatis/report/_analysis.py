@@ -9,10 +9,18 @@ import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError
-from pydistatis._options import BOOTSTRAPS, FIGURE_FORMATS, one_of, whole_number
+from pydistatis._options import (
+    BOOTSTRAPS,
+    FIGURE_FORMATS,
+    BootstrapMethod,
+    FigureFormat,
+    one_of,
+    whole_number,
+)
+from pydistatis._output import Place
 from pydistatis._random import Rng, generator
 from pydistatis.fit import DistatisResult, check_fit
-from pydistatis.tables.labels import group_codes
+from pydistatis.tables.labels import Labelling, group_codes
 
 Result = TypeVar("Result")
 
@@ -23,13 +31,13 @@ class Options:
 
     n_resamples: int | None = None
     n_permutations: int | None = None
-    method: str = "total"
+    method: BootstrapMethod = "total"
     rng: Rng = 0
     workbook: bool = False
-    figure_format: str = "png"
+    figure_format: FigureFormat = "png"
     overwrite: bool = False
-    groups: Any = None
-    clusters: Any = None
+    groups: Labelling | None = None
+    clusters: Labelling | None = None
     vocabulary: pd.DataFrame | None = None
 
     def __post_init__(self) -> None:
@@ -56,14 +64,29 @@ class Analysis:
 
     def __init__(self, fit: DistatisResult, options: Options) -> None:
         check_fit(fit)
-        self.fit, self.options, self.groups, self.n_clusters = fit, options, fit.groups, None
+        self.fit, self.options, self.groups = fit, options, fit.groups
         self.results: dict[str, Any] = {}
         self.skipped: dict[str, str] = {}
         if options.groups is not None:
             codes, labels = group_codes(options.groups, fit.tables.names)
             self.groups = pd.Series(labels[codes], fit.tables.names)
+        self.clusters = fit.tables.clusters
         if options.clusters is not None:
-            self.n_clusters = len(group_codes(options.clusters, fit.tables.names, "clusters")[1])
+            self.clusters = fit.tables.with_clusters(options.clusters).clusters
+
+    @property
+    def inputs(self) -> list[Place]:
+        """The files that the tables, the groups and the words were read from."""
+        fit, options = self.fit, self.options
+        given = (
+            fit.groups,
+            fit.tables.clusters,
+            options.groups,
+            options.clusters,
+            options.vocabulary,
+        )
+        noted = [path for own in given for path in getattr(own, "attrs", {}).get("paths", ())]
+        return [*fit.tables.paths, *noted]
 
     def attempt(
         self, step: str, run: Callable[..., Result], count: int | None, most_cells: int
@@ -77,7 +100,7 @@ class Analysis:
             )
         elif step not in self.results | self.skipped:
             try:
-                self.results[step] = run(clusters=self.options.clusters)
+                self.results[step] = run(clusters=self.clusters)
             except InputError as refusal:
                 self.skipped[step] = str(refusal)
         return self.results.get(step)

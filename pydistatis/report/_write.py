@@ -6,21 +6,21 @@ import os
 import platform
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import pydistatis
 from pydistatis._errors import InputError
-from pydistatis._options import whole_number
-from pydistatis._output import check_free, staged_folder
+from pydistatis._options import BootstrapMethod, FigureFormat, whole_number
+from pydistatis._output import check_folder, staged_folder
 from pydistatis._random import Rng
 from pydistatis.fit import DistatisResult
 from pydistatis.report._analysis import Analysis, Options
 from pydistatis.report._section import Chart
 from pydistatis.report._spreadsheets import write_csv, write_workbook
 from pydistatis.report.sections import SECTIONS
+from pydistatis.tables.labels import Labelling
 
 
 def write_report(
@@ -29,14 +29,14 @@ def write_report(
     *,
     n_resamples: int | None = None,
     n_permutations: int | None = None,
-    method: str = "total",
+    method: BootstrapMethod = "total",
     rng: Rng = None,
     seed: int | None = None,
-    groups: Any = None,
-    clusters: Any = None,
-    vocabulary: Any = None,
+    groups: Labelling | None = None,
+    clusters: Labelling | None = None,
+    vocabulary: pd.DataFrame | None = None,
     workbook: bool = False,
-    figure_format: str = "png",
+    figure_format: FigureFormat = "png",
     overwrite: bool = False,
 ) -> Path:
     """Bootstrap and test a fit, and write its tables, its figures and report.html to a folder.
@@ -57,14 +57,15 @@ def write_report(
     groups : sequence, dict or Series, optional
         Groups of tables to show; by default the fit's own.
     clusters : sequence, dict or Series, optional
-        The person that each table belongs to.
+        The person that each table belongs to; by default ``fit.tables.clusters``.
     vocabulary : DataFrame, optional
         Items x words counts, or items x assessors free text.
     workbook : bool
         Also write all tables to results.xlsx.
     figure_format : {"png", "pdf", "svg"}
     overwrite : bool
-        Replace files of the same names.
+        Replace files of the same names, and remove those that are left from an earlier report.
+        Results that have been edited are kept, and no file that the study was read from is touched.
 
     Returns
     -------
@@ -92,16 +93,18 @@ def write_report(
         clusters=clusters,
         vocabulary=vocabulary,
     )
-    check_free([Path(folder, "report.html")], overwrite)
-    Findings(fit, options).write(Path(folder))
-    return Path(folder, "report.html")
+    folder = Path(folder).expanduser()
+    Findings(fit, options, folder).write(folder)
+    return folder / "report.html"
 
 
 class Findings:
-    """Every section of a fit's report."""
+    """Every section of a fit's report. An unusable `folder` is refused before the work."""
 
-    def __init__(self, fit: DistatisResult, options: Options) -> None:
+    def __init__(self, fit: DistatisResult, options: Options, folder: Path | None = None) -> None:
         self.analysis = Analysis(fit, options)
+        if folder is not None:
+            check_folder(folder, "report.html", options.overwrite, self.analysis.inputs)
         self.sections = [build(self.analysis) for build in SECTIONS]
 
     def as_json(self, **extra: object) -> str:
@@ -117,7 +120,9 @@ class Findings:
         options, images = self.analysis.options, {}
         tables = {name: make() for own in self.sections for name, make in own.tables.items()}
         charts = [x for section in self.sections for x in section.blocks if isinstance(x, Chart)]
-        with staged_folder(folder, options.overwrite, job="report") as staging:
+        with staged_folder(
+            folder, options.overwrite, self.analysis.inputs, job="report"
+        ) as staging:
             for name, table in tables.items():
                 write_csv(table, staging / f"{name}.csv")
             if options.workbook:

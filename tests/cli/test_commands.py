@@ -2,10 +2,12 @@ import errno
 import inspect
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ import pytest
 import pydistatis as pds
 from pydistatis.cli import main
 from pydistatis.report import Findings
+from pydistatis.report._section import Section
 from tests.oracle import assert_close
 
 BEERS = pds.datasets.load_beers()
@@ -66,13 +69,13 @@ def test_json_follows_the_options(capsys):
     [
         (["beers.csv"], "--kind"),
         (["nothing.csv", "--kind", "sorting"], "nothing.csv"),
-        (["beers.csv", "--kind", "sort"], "kind must be one of"),
+        (["beers.csv", "--kind", "sort"], "--kind must be one of"),
         ([*SORT, "--square"], "--square does not apply to sorting"),
         ([*SORT, "--normalization", "z"], "--normalization must be one of"),
         ([*SORT, "--components", "0"], "--components"),
         ([*SORT, "--groups", "judges.csv"], "judges.csv:"),
         ([*SORT, "--out", "beers.csv"], "is not a folder"),
-        ([*SORT, "--json", "--method", "z"], "method must be one of"),
+        ([*SORT, "--json", "--method", "z"], "--method must be one of"),
     ],
 )
 def test_an_error_is_one_line(arguments, message, capsys):
@@ -94,6 +97,59 @@ def test_python_keeps_its_own_spelling_after_a_command():
     assert main(["fit", *SORT, "--square"]) == 2
     with pytest.raises(pds.InputError, match="square= does not apply"):
         pds.read("beers.csv", "sorting", square=True)
+
+
+@pytest.mark.parametrize("overwrite", [[], ["--overwrite"]])
+@pytest.mark.parametrize(
+    ("source", "arguments"),
+    [
+        ("beers.csv", "scores.csv --kind sorting"),
+        ("beers.csv", "scor*.csv --kind sorting"),
+        ("judges.csv", "beers.csv --kind sorting --groups scores.csv:sex"),
+        ("sexes.csv", "beers.csv --kind sorting --groups scores.csv"),
+        ("judges.csv", "beers.csv --kind sorting --color-by scores.csv:sex"),
+        ("judges.csv", "beers.csv --kind sorting --clusters scores.csv:age"),
+        ("beers.csv", "beers.csv --kind sorting --vocabulary scores.csv"),
+        ("labels.csv", "cube.npy --kind distances --items scores.csv"),
+    ],
+)
+def test_no_file_that_was_read_is_replaced(source, arguments, overwrite, capsys, monkeypatch):
+    monkeypatch.setattr(Section, "show", lambda *_, **__: None)  # the figures only take time
+    np.save("cube.npy", BEERS.to_cube())
+    Path("labels.csv").write_text("\n".join(BEERS.items))
+    Path("sexes.csv").write_text("f\nm\n" * 5)
+    shutil.copy(source, "scores.csv")
+    Path("report.html").write_text("old")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert main(["fit", *arguments.split(), "--out", ".", "--permutations", "0", *overwrite]) == 2
+    message = capsys.readouterr().err
+    assert "scores.csv', which this run read" in message
+    assert "--overwrite" not in message
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_results_stay_out_of_a_folder_of_data(capsys):
+    Path("data").mkdir()
+    for number, table in enumerate(BEERS.to_cube()):
+        np.savetxt(f"data/{number}.txt", table)
+    assert main(["fit", "data", "--kind", "distances", "--out", "data", "--overwrite"]) == 2
+    assert "a folder that this run read" in capsys.readouterr().err
+
+
+def test_plain_distances_need_a_choice_except_for_r(capsys, monkeypatch):
+    points = np.random.default_rng(0).normal(size=(4, 9, 1, 2))
+    np.save("cube.npy", np.linalg.norm(points - points.swapaxes(1, 2), axis=3))
+    plain = ["cube.npy", "--kind", "distances"]
+    assert main(["fit", *plain]) == 2
+    assert re.search("--square.*--no-square", capsys.readouterr().err)
+    for flag, is_squared in (("--square", True), ("--no-square", False)):
+        assert main(["fit", *plain, flag]) == 0
+        fit = pds.distatis(np.load("cube.npy"), square=is_squared)
+        assert f"{fit.quality:.1%}" in capsys.readouterr().out
+    check = Mock(return_value=Mock(ok=True))
+    monkeypatch.setattr(pds.rbridge, "crosscheck", check)
+    assert main(["crosscheck", *plain]) == 0
+    assert_close(check.call_args.args[0].to_cube(), np.load("cube.npy"))
 
 
 def fill_disk(*_, **__):

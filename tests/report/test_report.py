@@ -72,6 +72,18 @@ def test_a_second_run_leaves_only_its_own_files_and_the_users(folder, tmp_path):
     assert {(tmp_path / "out" / name).read_text() for name in extra} == {"mine"}
 
 
+def test_the_library_never_replaces_what_it_read(tmp_path):
+    pds.datasets.load_beers().frame.to_csv(tmp_path / "distances.csv")
+    pds.datasets.load_beer_assessors().to_csv(tmp_path / "weights.csv")
+    tables = pds.read(tmp_path / "distances.csv", "sorting").drop("J1")
+    fit = pds.distatis(tables, groups=pds.files.read_groups(tmp_path / "weights.csv"))
+    with pytest.raises(
+        pds.InputError, match=r"distances.csv', .*weights.csv', which this run read"
+    ):
+        pds.write_report(fit, tmp_path, overwrite=True)
+    assert sorted(os.listdir(tmp_path)) == ["distances.csv", "weights.csv"]
+
+
 def test_rng_gives_what_it_gives_the_functions(tmp_path, monkeypatch):
     found = []
     monkeypatch.setattr(Findings, "write", lambda self, _: found.append(self.analysis.results))

@@ -20,8 +20,8 @@ def what_was_read(analysis: Analysis) -> Section:
     if analysis.groups is not None:
         use = "for display only" if fit.groups is None else "the fit gives its groups equal weight"
         section.settings["Groups"] = f"{listing(analysis.groups.unique(), MOST_NAMED)}; {use}"
-    if analysis.n_clusters:
-        section.settings["Clusters"] = f"{analysis.n_clusters:,}, each resampled as one"
+    if analysis.clusters is not None:
+        section.settings["Clusters"] = f"{analysis.clusters.nunique():,}, each resampled as one"
 
     if tables.notes:
         section.say(" ".join(tables.notes))
