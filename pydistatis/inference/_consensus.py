@@ -13,6 +13,7 @@ from pydistatis.core.completion import center_observed
 from pydistatis.core.eigen import power_iteration
 from pydistatis.core.linalg import Array, packed, ratio, square_sums
 from pydistatis.fit import DistatisResult, check_fit
+from pydistatis.inference._moments import shuffled_moments
 from pydistatis.inference._permute import Resamples, rounds, shuffles
 from pydistatis.inference._pvalues import LEVEL, format_pvalue, in_order, step_down_exceedances
 from pydistatis.inference._resampling import independent_units, person_sums
@@ -157,6 +158,7 @@ def consensus_test(
     others = np.ascontiguousarray(
         ratio(others, np.sqrt(square_sums(others))[:, None]).T, np.float32
     )
+    chance, spread = shuffled_moments(unshuffled[:, 0].T, others.T, shuffler.strata[people])
 
     def statistics(cells: Array) -> Array:
         """Return the overall statistic, then each table's RV with the others, by replicate."""
@@ -178,13 +180,13 @@ def consensus_test(
         raw = resamples.pvalues((null >= observed - _TIE).sum(axis=0))
         every = np.vstack([observed, null])
         floors = (every >= every.max(axis=0) - _TIE).mean(axis=0)
-        adjusted = np.maximum(_step_down(every[:, 1:], resamples), raw[1:])
+        adjusted = np.maximum(_step_down(every[:, 1:], chance, spread, resamples), raw[1:])
         if resamples.settles(np.concatenate([raw, floors, adjusted])):
             break
 
     columns = {
         "rv": observed[1:],
-        "chance": null[:, 1:].mean(axis=0, dtype=float),
+        "chance": chance,
         "pvalue": adjusted,
         "raw_pvalue": raw[1:],
         "floor": floors[1:],
@@ -199,13 +201,11 @@ def consensus_test(
     )
 
 
-def _step_down(every: Array, resamples: Resamples) -> Array:
+def _step_down(every: Array, mean: Array, spread: Array, resamples: Resamples) -> Array:
     """Adjust the tables' p-values, given their observed RVs and below those the shuffled ones."""
-    # Each RV is measured in its own spread, to which the data count as one more shuffle.
     observed, null = every[0], every[1:]
-    mean, spread = every.mean(axis=0, dtype=float), every.std(axis=0)
     # A table that no shuffle changes scores minus infinity.
-    mean[spread < _TIE], spread[spread < _TIE] = np.inf, 1
+    mean, spread = np.where(spread < _TIE, np.inf, mean), np.maximum(spread, _TIE)
     scores = (observed - mean - _TIE) / spread
     counts = sum(
         step_down_exceedances((null[part] - mean) / spread, scores)

@@ -3,10 +3,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.studies import euclidean_cube
+from pydistatis.core.linalg import packed
 from pydistatis.inference import format_pvalue
+from pydistatis.inference._moments import shuffled_moments
 from pydistatis.inference._permute import rounds, shuffles, sign_flips
 from pydistatis.inference._pvalues import holm, in_order, step_down_exceedances
-from tests.oracle import assert_close
+from tests.oracle import assert_close, centre
 
 
 def sizes(scheme, n_resamples=None, cells=1, **options):
@@ -40,6 +43,16 @@ def test_shuffles_draw_just_what_they_list_and_stay_in_their_strata(rows):
     assert len(listed) == len(np.unique(listed, axis=0)) == scheme.n_ways
     assert (np.unique(drawn, axis=0) == np.unique(listed, axis=0)).all()
     assert (np.take_along_axis(strata[None], drawn, axis=2) == strata).all()
+
+
+@pytest.mark.parametrize("strata", [[0] * 7, [0, 1, 0, 0, 2, 1, 0, 1, 0]])
+def test_the_moments_of_a_shuffled_inner_product(strata):
+    strata = np.array([strata])
+    table, other = centre(euclidean_cube(strata.size, 2))
+    products = [np.sum(table[np.ix_(p, p)] * other) for p in shuffles(strata).every()[:, 0]]
+    mean, spread = shuffled_moments(packed(table[None]), packed(other[None]), strata)
+    assert_close(mean, [np.mean(products)])
+    assert spread[0] == pytest.approx(np.std(products), rel=0.2)
 
 
 def test_the_draws_do_not_depend_on_the_threads(monkeypatch):
