@@ -19,7 +19,7 @@ from pydistatis.core.linalg import Array
 from pydistatis.core.storage.sources import ArraySource, SequenceSource, Source
 from pydistatis.files._names import is_side_material
 from pydistatis.files._one_file import read_file
-from pydistatis.files._request import PathLike, Extract, Request, counted, join, skipped
+from pydistatis.files._request import Extract, PathLike, Request, counted, join, skipped
 from pydistatis.files.formats.parts import SUFFIXES
 from pydistatis.tables.labels import all_items, positions
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pydistatis._errors import InputError, listing, option
 from pydistatis.files._names import is_side_material
-from pydistatis.files._request import OtherContentError, Extract, Request, counted, join, skipped
+from pydistatis.files._request import Extract, OtherContentError, Request, counted, join, skipped
 from pydistatis.files.formats.cells import Cells
 from pydistatis.files.formats.parts import Content, Part, open_parts
 from pydistatis.files.layouts.choice import interpret

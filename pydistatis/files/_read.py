@@ -13,7 +13,7 @@ from pydistatis._errors import InputError, listing, option
 from pydistatis._options import one_of
 from pydistatis.files._companions import read_labels
 from pydistatis.files._folders import existing, list_files, read_files
-from pydistatis.files._request import Kind, PathLike, Extract, Request
+from pydistatis.files._request import Extract, Kind, PathLike, Request
 from pydistatis.files.formats.cells import name_list
 from pydistatis.tables import Tables
 from pydistatis.tables.labels import all_items, as_labels, choose_labels

@@ -7,7 +7,7 @@ import numpy as np
 
 from pydistatis._errors import InputError, option
 from pydistatis.core.linalg import Array
-from pydistatis.files._request import OtherContentError, Extract, Request, counted
+from pydistatis.files._request import Extract, OtherContentError, Request, counted
 from pydistatis.files.formats.cells import spell
 from pydistatis.tables import gather
 

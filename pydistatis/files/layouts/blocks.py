@@ -11,7 +11,7 @@ import pandas as pd
 from pydistatis._errors import InputError, listing, option
 from pydistatis._options import require_memory
 from pydistatis.files._names import are_assessor_codes
-from pydistatis.files._request import OtherContentError, Extract, Request
+from pydistatis.files._request import Extract, OtherContentError, Request
 from pydistatis.files.layouts import rows
 from pydistatis.files.layouts.columns import Columns
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError
-from pydistatis.files._request import OtherContentError, Extract, Request
+from pydistatis.files._request import Extract, OtherContentError, Request
 from pydistatis.files.formats.cells import Cells, make_cells, spell
 from pydistatis.files.formats.parts import Content
 from pydistatis.files.layouts import arrays

@@ -4,7 +4,7 @@ import numpy as np
 
 from pydistatis._errors import InputError, option, quote
 from pydistatis.core.linalg import Array
-from pydistatis.files._request import OtherContentError, Extract
+from pydistatis.files._request import Extract, OtherContentError
 
 
 def is_same_group(matrix: Array) -> bool:

@@ -9,7 +9,7 @@ from pydistatis._errors import InputError, listing, option
 from pydistatis._options import require_memory
 from pydistatis.core.linalg import Array
 from pydistatis.files._names import are_assessor_codes, role
-from pydistatis.files._request import OtherContentError, Extract, Request
+from pydistatis.files._request import Extract, OtherContentError, Request
 from pydistatis.files.formats.cells import Cells
 from pydistatis.files.layouts import rows
 from pydistatis.files.layouts.columns import Columns

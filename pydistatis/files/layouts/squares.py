@@ -10,7 +10,7 @@ import pandas as pd
 
 from pydistatis._errors import InputError, listing
 from pydistatis.core.linalg import Array
-from pydistatis.files._request import OtherContentError, Extract, Request, counted
+from pydistatis.files._request import Extract, OtherContentError, Request, counted
 from pydistatis.files.formats.cells import Cells
 from pydistatis.files.layouts.arrays import completed, layout_note
 from pydistatis.files.layouts.margins import Margins, find_margins
