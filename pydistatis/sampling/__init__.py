@@ -25,7 +25,7 @@ from pydistatis.sampling._from_cdf import FromCDF
 from pydistatis.sampling._from_pdf import FromPDF
 from pydistatis.sampling._inverse_transform import inverse_transform
 from pydistatis.sampling._plots import comparison_figure, demo_figures, plot_sample
-from pydistatis.sampling._rrandom import RRandom
+from pydistatis.sampling.r import RRandom
 
 __all__ = [
     "Cauchy",

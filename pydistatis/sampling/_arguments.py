@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pydistatis._errors import InputError
-from pydistatis._options import whole_number
 from pydistatis.sampling._chunks import Floats, allocate
 
 _RANGES: dict[str, Callable[[Floats], Any]] = {
@@ -18,13 +17,6 @@ _RANGES: dict[str, Callable[[Floats], Any]] = {
     "finite and above 0": lambda x: np.isfinite(x) & (x > 0),
     "above 0": lambda x: x > 1 / np.finfo(float).max,
 }
-
-
-def count_of(name: str, value: Any, least: int = 0) -> int:
-    """Return a count as an int. A whole float passes too, since R users write 1e5."""
-    if isinstance(value, float | np.floating) and value.is_integer():
-        value = int(value)
-    return whole_number(name, value, least)
 
 
 def numbers(name: str, values: Any) -> Floats:

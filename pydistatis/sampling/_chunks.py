@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -12,7 +12,6 @@ from pydistatis._threads import slices, threaded_sum
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
-Raw = TypeVar("Raw")
 
 # Small enough to stay in cache, large enough that a NumPy call outlasts a hand-over of the GIL.
 CHUNK = 2**16
@@ -28,21 +27,25 @@ def allocate(count: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
 
 def in_turn(
     out: NDArray[Any],
-    draw: Callable[[int], Raw],
-    finish: Callable[[Raw, NDArray[Any]], object],
+    draw: Callable[[int], Any],
+    finish: Callable[..., object],
+    *parameters: Any,
     threads: bool = True,
 ) -> NDArray[Any]:
-    """Fill `out` from a serial source: one thread draws while the others finish earlier pieces."""
+    """Fill `out` from a serial source: one thread draws while the others finish earlier pieces.
+
+    `finish` gets the draws, their part of `out`, and the parameters, vectors cut to match.
+    """
     pieces = slices(len(out), CHUNK)
     waiting, turn = iter(pieces), threading.Lock()
 
     def work(_: slice) -> None:
         with turn:
-            part = out[next(waiting)]
+            part = out[piece := next(waiting)]
             raw = draw(len(part))
         # Overflow and log(0) give the infinities that they should; the callers judge those.
         with np.errstate(all="ignore"):
-            finish(raw, part)
+            finish(raw, part, *(p[piece] if p.ndim else p for p in parameters))
 
     threaded_sum(work, pieces, threads and len(out) >= THREADED_FROM)
     return out

@@ -3,33 +3,23 @@
 import math
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pydistatis._errors import InputError
-from pydistatis._random import Rng, generator
+from pydistatis._options import whole_number
+from pydistatis._random import generator
 from pydistatis._threads import slices, threaded_sum
 from pydistatis.sampling._adapters import as_distribution
-from pydistatis.sampling._arguments import count_of
 from pydistatis.sampling._chunks import CHUNK, THREADED_FROM, Floats, allocate, in_turn
 from pydistatis.sampling._distribution import LEAST_UNIFORM, Distribution
-from pydistatis.sampling._rrandom import RRandom
-from pydistatis.sampling._twister import uniforms
 
 # Long enough that two threads seldom fault on the same huge page of the output.
 _STRETCH = 2**19
 _reserving = threading.Lock()
-
-
-def generator_from(rng: Rng) -> np.random.Generator | RRandom:
-    """Return the generator that an `rng` argument stands for."""
-    return rng if isinstance(rng, RRandom) else generator(rng)
-
-
-def _scratch(part: NDArray[Any]) -> Floats:
-    return part if part.dtype == float else np.empty(len(part))
 
 
 def _transform(distribution: Distribution, u: Floats, part: NDArray[Any]) -> None:
@@ -87,25 +77,23 @@ def inverse_transform(
     array([ 0.562, -0.996, -3.153])
     """
     distribution = as_distribution(distribution)
-    shape = [count_of("size", n) for n in (size if isinstance(size, tuple | list) else [size])]
-    generator = generator_from(rng)
+    sizes = size if isinstance(size, tuple | list) else [size]
+    shape = [whole_number("size", n, 0) for n in sizes]
     out, threads = allocate(math.prod(shape), distribution._dtype), distribution._thread_safe
 
     def fill(source: np.random.Generator, stretch: NDArray[Any]) -> None:
         with np.errstate(all="ignore"):
             for start in range(0, len(stretch), CHUNK):
                 part = stretch[start : start + CHUNK]
-                _transform(distribution, source.random(out=_scratch(part)), part)
+                scratch = part if part.dtype == float else np.empty(len(part))
+                _transform(distribution, source.random(out=scratch), part)
 
-    def from_words(words: Any, part: NDArray[Any]) -> None:
-        _transform(distribution, uniforms(words, _scratch(part)), part)
-
-    if isinstance(generator, RRandom):
-        generator._fill(out, from_words, threads=threads)
+    if hasattr(rng, "runif"):
+        in_turn(out, rng.runif, partial(_transform, distribution), threads=threads)
     elif not threads or len(out) < THREADED_FROM:
-        fill(generator, out)
-    elif type(generator.bit_generator) in (np.random.PCG64, np.random.PCG64DXSM):
-        _leapfrog(out, generator.bit_generator, fill)
+        fill(generator(rng), out)
+    elif type((source := generator(rng)).bit_generator) in (np.random.PCG64, np.random.PCG64DXSM):
+        _leapfrog(out, source.bit_generator, fill)
     else:
-        in_turn(out, generator.random, lambda u, part: _transform(distribution, u, part))
+        in_turn(out, source.random, partial(_transform, distribution))
     return out.reshape(shape)

@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pydistatis._errors import InputError
+from pydistatis._options import whole_number
+from pydistatis._random import Rng, generator
 from pydistatis.sampling._adapters import as_distribution
-from pydistatis.sampling._arguments import count_of, interval, within
+from pydistatis.sampling._arguments import interval, within
 from pydistatis.sampling._check import check_sample, draws_of
 from pydistatis.sampling._chunks import Floats
 from pydistatis.sampling._closed_forms import Cauchy, Logistic
 from pydistatis.sampling._distribution import Distribution
-from pydistatis.sampling._inverse_transform import generator_from, inverse_transform
-from pydistatis.sampling._rrandom import RRandom
+from pydistatis.sampling._inverse_transform import inverse_transform
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -95,7 +96,7 @@ def plot_sample(
     >>> plot_sample(draws, Cauchy(), Figure().subplots()).get_xlabel()
     'value (6.4% of draws are out of view)'
     """
-    law, draws, bins = as_distribution(distribution), draws_of(sample), count_of("bins", bins, 1)
+    law, draws, bins = as_distribution(distribution), draws_of(sample), whole_number("bins", bins)
     if bins > _MOST_BINS:
         raise InputError(f"bins must be from 1 to {_MOST_BINS:,}; got {bins}.")
     law.support()  # refuses labels, before a figure is opened
@@ -118,7 +119,7 @@ def plot_sample(
 
 
 def comparison_figure(
-    sample: ArrayLike, distribution: Any, rng: Any = None, **options: Any
+    sample: ArrayLike, distribution: Any, rng: Rng = None, **options: Any
 ) -> "Figure":
     """Draw a sample beside one of the same size from SciPy's own sampler, each with its test.
 
@@ -145,10 +146,9 @@ def comparison_figure(
     """
     from matplotlib.figure import Figure
 
-    law, draws, generator = as_distribution(distribution), draws_of(sample), generator_from(rng)
+    law, draws = as_distribution(distribution), draws_of(sample)
     # SciPy often inverts too, so the same stream would only repeat the first panel.
-    u = generator.runif(1) if isinstance(generator, RRandom) else generator.random(1)
-    theirs = law._scipy_draws(len(draws), np.random.default_rng(int(u[0] * 2**53)))
+    theirs = law._scipy_draws(len(draws), generator(int(generator(rng).random() * 2**53)))
     panels = {"Inverse transform": draws}
     if theirs is not None:
         panels["SciPy's own sampler"] = theirs
@@ -164,7 +164,7 @@ def comparison_figure(
     return figure
 
 
-def demo_figures(size: int = 100_000, rng: Any = 0) -> dict[str, "Figure"]:
+def demo_figures(size: int = 100_000, rng: Rng = 0) -> dict[str, "Figure"]:
     """Return the `comparison_figure` of a standard logistic and of a standard Cauchy sample.
 
     Examples
@@ -172,8 +172,8 @@ def demo_figures(size: int = 100_000, rng: Any = 0) -> dict[str, "Figure"]:
     >>> list(demo_figures(size=500))
     ['logistic', 'cauchy']
     """
-    generator = generator_from(rng)
+    stream = rng if hasattr(rng, "runif") else generator(rng)
     return {
-        name: comparison_figure(inverse_transform(law, size, generator), law, generator)
+        name: comparison_figure(inverse_transform(law, size, stream), law, stream)
         for name, law in {"logistic": Logistic(), "cauchy": Cauchy()}.items()
     }

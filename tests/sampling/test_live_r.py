@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from pydistatis import RRandom
 from pydistatis._shipped import shipped
-from pydistatis.sampling._twister import _untemper
+from pydistatis.sampling.r._twister import _untemper
 
 pytestmark = pytest.mark.live_r
 

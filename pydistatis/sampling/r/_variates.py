@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pydistatis.sampling._chunks import Floats, shift_and_scale
-from pydistatis.sampling._r_chain import take_chain
-from pydistatis.sampling._twister import Twister, Words, uniforms
+from pydistatis.sampling.r._twister import Twister, Words, uniforms
+
+Variate = Callable[..., None]
 
 # Wichura (1988), algorithm AS 241, Applied Statistics 37, 477-484: numerators and denominators,
 # highest power first. SciPy's ndtri is as accurate, but differs from R in most last bits.
@@ -72,9 +73,9 @@ def _located(
         out[at] = shift_and_scale(again, *(p[at] if np.ndim(p) else p for p in parameters))
 
 
-def uniform(words: Words, out: Floats, low: Any, high: Any) -> None:
+def uniform(words: Words, out: Floats, low: Any, width: Any) -> None:
     """R's runif."""
-    shift_and_scale(uniforms(words, out), low, high - low)
+    shift_and_scale(uniforms(words, out), low, width)
 
 
 def logistic(words: Words, out: Floats, location: Any, scale: Any) -> None:
@@ -106,10 +107,6 @@ def _polynomial(coefficients: tuple[float, ...], x: Floats) -> Floats:
     return total
 
 
-def _ratio(pair: tuple[tuple[float, ...], ...], x: Floats) -> Floats:
-    return _polynomial(pair[0], x) / _polynomial(pair[1], x)
-
-
 def _normal_quantile(p: Floats) -> None:
     """Replace probabilities by their standard normal quantiles."""
     centred = p - 0.5
@@ -120,15 +117,11 @@ def _normal_quantile(p: Floats) -> None:
     np.divide(centred, _polynomial(_CENTRE[1], p), out=p)
     if len(tails):
         depth = np.sqrt(-_c_log(np.minimum(outer, 1 - outer)))
-        size = _ratio(_TAIL, depth - 1.6)
+        size = np.divide(*(_polynomial(side, depth - 1.6) for side in _TAIL))
         if (far := depth > 5).any():
-            size[far] = np.where(depth[far] < np.inf, _ratio(_FAR_TAIL, depth[far] - 5), np.inf)
+            ratio = np.divide(*(_polynomial(side, depth[far] - 5) for side in _FAR_TAIL))
+            size[far] = np.where(depth[far] < np.inf, ratio, np.inf)
         p[tails] = np.copysign(size, outer - 0.5)
-
-
-def take_pairs(twister: Twister, count: int) -> Words:
-    """Take the two words that each normal value needs."""
-    return twister.take(2 * count)
 
 
 def normal(words: Words, out: Floats, mean: Any, sd: Any) -> None:
@@ -163,11 +156,6 @@ def _exponential_lengths(words: Words) -> NDArray[np.uint8]:
     return lengths
 
 
-def take_exponentials(twister: Twister, count: int) -> tuple[Words, NDArray[Any]]:
-    """Take the 1, or 3 to 17, words that each exponential value needs."""
-    return take_chain(twister, count, 1.694, _exponential_lengths)
-
-
 def exponential(chain: tuple[Words, NDArray[Any]], out: Floats, rate: Any) -> None:
     """R's rexp, which is not an inversion."""
     words, boundaries = chain
@@ -185,3 +173,10 @@ def exponential(chain: tuple[Words, NDArray[Any]], out: Floats, rate: Any) -> No
     out[longer] = uniforms(least) * _SUMS[0]
     out += _OFFSETS.take(1022 - (bits >> 52))
     shift_and_scale(out, 0, 1 / rate)
+
+
+# A normal value takes two words, an exponential one 1 or 3 to 17, and any other one word.
+TAKES: dict[Variate, Callable[[Twister, int], Any]] = {
+    normal: lambda twister, count: twister.take(2 * count),
+    exponential: lambda twister, count: twister.take_chain(count, 1.694, _exponential_lengths),
+}

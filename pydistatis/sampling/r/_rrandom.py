@@ -2,21 +2,31 @@
 
 import secrets
 import threading
-from collections.abc import Callable
-from typing import Any, Self
+from functools import partial
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pydistatis._errors import InputError
-from pydistatis._options import one_of
-from pydistatis.sampling import _r_seed, _r_variates
-from pydistatis.sampling._arguments import count_of, items_of, number, recycled, weights_for
+from pydistatis._options import one_of, whole_number
+from pydistatis.sampling._arguments import items_of, number, recycled, weights_for
 from pydistatis.sampling._chunks import Floats, allocate, in_turn, looked_up
-from pydistatis.sampling._r_indices import with_replacement, without_replacement
-from pydistatis.sampling._r_weighted import weighted
-from pydistatis.sampling._twister import BLOCK, Twister, seeded_key
+from pydistatis.sampling.r._indices import with_replacement, without_replacement
+from pydistatis.sampling.r._twister import REJECTION, WITH_ROUNDING, Twister, seeded_key
+from pydistatis.sampling.r._variates import (
+    TAKES,
+    Variate,
+    cauchy,
+    exponential,
+    logistic,
+    normal,
+    uniform,
+    weibull,
+)
+from pydistatis.sampling.r._weighted import weighted
 
+SampleKind = Literal["Rejection", "Rounding"]
 _LARGEST_POPULATION = 4_500_000_000_000_000
 
 
@@ -42,12 +52,14 @@ class RRandom:
     array([0.91480604, 0.93707541, 0.28613953])
     """
 
-    def __init__(self, seed: int | None = None, sample_kind: str = "Rejection") -> None:
+    # Never drawn from: it holds the kind code that the first `set_seed` starts from.
+    _twister = Twister(WITH_ROUNDING + REJECTION, seeded_key(0))
+
+    def __init__(self, seed: int | None = None, sample_kind: SampleKind = "Rejection") -> None:
         self._lock = threading.RLock()
-        self._code = _r_seed.TWISTER_WITH_INVERSION
         self.set_seed(seed, sample_kind)
 
-    def set_seed(self, seed: int | None, sample_kind: str | None = None) -> None:
+    def set_seed(self, seed: int | None, sample_kind: SampleKind | None = None) -> None:
         """Restart the stream, keeping the sample kind unless another is given.
 
         Examples
@@ -61,11 +73,10 @@ class RRandom:
         if not abs(start) < 2**31:
             raise InputError(f"seed must be from -2147483647 to 2147483647; got {seed!r}.")
         with self._lock:
-            if sample_kind is not None:
-                kind = one_of("sample_kind", sample_kind, _r_seed.SAMPLE_KINDS)
-                change = _r_seed.SAMPLE_KINDS.index(kind) - _r_seed.sample_kind_of(self._code)
-                self._code += 10_000 * change
-            self._twister = Twister(seeded_key(int(start)), BLOCK)
+            kind = self.sample_kind if sample_kind is None else sample_kind
+            rounding = one_of("sample_kind", kind, ("rounding", "rejection")) == "rounding"
+            code = self._twister.code + REJECTION * (self._twister.rounding - rounding)
+            self._twister = Twister(code, seeded_key(int(start)))
 
     @classmethod
     def from_random_seed(cls, random_seed: ArrayLike) -> Self:
@@ -84,17 +95,17 @@ class RRandom:
     def random_seed(self) -> NDArray[np.int32]:
         """A copy of the state, as the 626 integers of R's ``.Random.seed``. It can be assigned."""
         with self._lock:
-            return _r_seed.encode(self._code, self._twister)
+            return self._twister.random_seed()
 
     @random_seed.setter
     def random_seed(self, values: ArrayLike) -> None:
         with self._lock:
-            self._code, self._twister = _r_seed.decode(values)
+            self._twister = Twister.from_random_seed(values)
 
     @property
-    def sample_kind(self) -> str:
+    def sample_kind(self) -> SampleKind:
         """Either "Rejection" or "Rounding"."""
-        return _r_seed.SAMPLE_KINDS[_r_seed.sample_kind_of(self._code)].title()
+        return "Rounding" if self._twister.rounding else "Rejection"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_random_seed, (self.random_seed,)
@@ -102,44 +113,25 @@ class RRandom:
     def __repr__(self) -> str:
         return f"<RRandom: Mersenne-Twister, Inversion, {self.sample_kind}>"
 
-    def _fill(
-        self,
-        out: NDArray[Any],
-        finish: Callable[..., object],
-        *parameters: Any,
-        take: Callable[[Twister, int], Any] = Twister.take,
-        threads: bool = True,
-    ) -> NDArray[Any]:
-        """Fill `out` by `finish(words, part, *parameters)`, cutting vector parameters to match."""
-        done = 0
-
-        def draw(count: int) -> tuple[Any, list[Any]]:
-            nonlocal done
-            start, done = done, done + count
-            return take(self._twister, count), [p[start:done] if p.ndim else p for p in parameters]
-
-        with self._lock:
-            return in_turn(out, draw, lambda raw, part: finish(raw[0], part, *raw[1]), threads)
-
-    def _variates(
-        self,
-        n: int,
-        fixed: Any,
-        value: Any,
-        finish: Callable[..., object],
-        *parameters: Any,
-        take: Callable[[Twister, int], Any] = Twister.take,
-    ) -> Floats:
+    def _draw(self, n: int, fixed: Any, value: Any, variate: Variate, *parameters: Any) -> Floats:
         """Draw `n` values. Those that are `fixed` at `value` use up nothing, as in R."""
         out = allocate(n)
         if not fixed.any():
-            return self._fill(out, finish, *parameters, take=take)
+            take = TAKES.get(variate, Twister.take)
+            with self._lock:
+                return in_turn(out, partial(take, self._twister), variate, *parameters)
         out[...] = value
         if not fixed.all():
-            free = ~fixed
-            kept = [p[free] if p.ndim else p for p in parameters]
-            out[free] = self._fill(allocate(int(free.sum())), finish, *kept, take=take)
+            kept = [p[~fixed] if p.ndim else p for p in parameters]
+            out[~fixed] = self._draw(int((~fixed).sum()), np.False_, value, variate, *kept)
         return out
+
+    def _located(self, n: int, variate: Variate, **given: ArrayLike) -> Floats:
+        """Draw from a family with a location and a scale, which are given under R's names."""
+        n, (centre, spread) = whole_number("n", n, 0), given.items()
+        allowed = "finite" if variate is logistic else "finite and at least 0"
+        location, scale = recycled(*centre, n, "a number"), recycled(*spread, n, allowed)
+        return self._draw(n, (scale == 0) | np.isinf(location), location, variate, location, scale)
 
     def runif(self, n: int, min: ArrayLike = 0, max: ArrayLike = 1) -> Floats:
         """Draw `n` uniform values between `min` and `max`.
@@ -149,11 +141,11 @@ class RRandom:
         >>> RRandom(42).runif(2, max=10)
         array([9.14806043, 9.37075413])
         """
-        n = count_of("n", n)
+        n = whole_number("n", n, 0)
         low, high = recycled("min", min, n, "finite"), recycled("max", max, n, "finite")
         with np.errstate(over="ignore"):
             width = recycled("max - min", high - low, n, "finite and at least 0")
-        return self._variates(n, width == 0, low, _r_variates.uniform, low, high)
+        return self._draw(n, width == 0, low, uniform, low, width)
 
     def rnorm(self, n: int, mean: ArrayLike = 0, sd: ArrayLike = 1) -> Floats:
         """Draw `n` normal values.
@@ -163,7 +155,7 @@ class RRandom:
         >>> RRandom(42).rnorm(2)
         array([ 1.37095845, -0.56469817])
         """
-        return self._normal(n, ("mean", mean), ("sd", sd))
+        return self._located(n, normal, mean=mean, sd=sd)
 
     def rlnorm(self, n: int, meanlog: ArrayLike = 0, sdlog: ArrayLike = 1) -> Floats:
         """Draw `n` log-normal values.
@@ -173,15 +165,9 @@ class RRandom:
         >>> RRandom(42).rlnorm(2)
         array([3.93912433, 0.56853172])
         """
-        logs = self._normal(n, ("meanlog", meanlog), ("sdlog", sdlog))
+        logs = self._located(n, normal, meanlog=meanlog, sdlog=sdlog)
         with np.errstate(over="ignore"):
             return np.exp(logs, out=logs)
-
-    def _normal(self, n: int, centre: tuple[str, Any], spread: tuple[str, Any]) -> Floats:
-        n = count_of("n", n)
-        mean, sd = recycled(*centre, n, "a number"), recycled(*spread, n, "finite and at least 0")
-        fixed, take = (sd == 0) | np.isinf(mean), _r_variates.take_pairs
-        return self._variates(n, fixed, mean, _r_variates.normal, mean, sd, take=take)
 
     def rexp(self, n: int, rate: ArrayLike = 1) -> Floats:
         """Draw `n` exponential values with the mean 1 / `rate`.
@@ -191,9 +177,9 @@ class RRandom:
         >>> RRandom(42).rexp(2)
         array([0.19833681, 0.66089525])
         """
-        n = count_of("n", n)
-        rates, take = recycled("rate", rate, n, "above 0"), _r_variates.take_exponentials
-        return self._variates(n, np.isinf(rates), 0, _r_variates.exponential, rates, take=take)
+        n = whole_number("n", n, 0)
+        rates = recycled("rate", rate, n, "above 0")
+        return self._draw(n, np.isinf(rates), 0, exponential, rates)
 
     def rlogis(self, n: int, location: ArrayLike = 0, scale: ArrayLike = 1) -> Floats:
         """Draw `n` logistic values.
@@ -203,7 +189,7 @@ class RRandom:
         >>> RRandom(42).rlogis(2)
         array([2.37378157, 2.70082679])
         """
-        return self._located(n, location, scale, "finite", _r_variates.logistic)
+        return self._located(n, logistic, location=location, scale=scale)
 
     def rcauchy(self, n: int, location: ArrayLike = 0, scale: ArrayLike = 1) -> Floats:
         """Draw `n` Cauchy values.
@@ -213,16 +199,7 @@ class RRandom:
         >>> RRandom(42).rcauchy(2)
         array([-0.27422409, -0.20029939])
         """
-        return self._located(n, location, scale, "finite and at least 0", _r_variates.cauchy)
-
-    def _located(
-        self, n: int, location: Any, scale: Any, allowed: str, finish: Callable[..., object]
-    ) -> Floats:
-        n = count_of("n", n)
-        location = recycled("location", location, n, "a number")
-        scale = recycled("scale", scale, n, allowed)
-        fixed = (scale == 0) | np.isinf(location)
-        return self._variates(n, fixed, location, finish, location, scale)
+        return self._located(n, cauchy, location=location, scale=scale)
 
     def rweibull(self, n: int, shape: ArrayLike, scale: ArrayLike = 1) -> Floats:
         """Draw `n` Weibull values.
@@ -232,10 +209,10 @@ class RRandom:
         >>> RRandom(42).rweibull(2, shape=2)
         array([0.29840109, 0.25493434])
         """
-        n = count_of("n", n)
+        n = whole_number("n", n, 0)
         shapes = recycled("shape", shape, n, "finite and above 0")
         scales = recycled("scale", scale, n, "finite and at least 0")
-        return self._variates(n, scales == 0, 0, _r_variates.weibull, shapes, scales)
+        return self._draw(n, scales == 0, 0, weibull, shapes, scales)
 
     def sample(
         self,
@@ -265,8 +242,8 @@ class RRandom:
         ['ale', 'ale', 'lager']
         """
         items = None if np.isscalar(x) else items_of("x", x)
-        n = count_of("x", x, least=1) if items is None else len(items)
-        size = n if size is None else count_of("size", size)
+        n = whole_number("x", x) if items is None else len(items)
+        size = n if size is None else whole_number("size", size, 0)
         if replace not in (True, False):
             raise InputError(f"replace must be True or False; got {replace!r}.")
         if n > _LARGEST_POPULATION:
@@ -274,12 +251,10 @@ class RRandom:
         if size > n and not (replace and n):
             hint = "; ask for fewer, or pass replace=True" if n else ""
             raise InputError(f"size is {size:,}, but there are only {n:,} items{hint}.")
-        weights = None if prob is None else weights_for("prob", prob, n)
         with self._lock:
-            rounding = self.sample_kind == "Rounding"
-            if weights is not None:
-                drawn = weighted(self._twister, weights, size, replace, rounding)
+            if prob is not None:
+                drawn = weighted(self._twister, weights_for("prob", prob, n), size, replace)
             else:
                 draw = with_replacement if replace else without_replacement
-                drawn = draw(self._twister, n, size, rounding)
+                drawn = draw(self._twister, n, size)
         return np.add(drawn, 1, out=drawn) if items is None else looked_up(items, drawn)

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from pydistatis._errors import InputError
 from pydistatis.sampling._chunks import Floats, Integers, allocate, in_turn
-from pydistatis.sampling._r_chain import take_chain
-from pydistatis.sampling._r_indices import attempt_shape, attempts
-from pydistatis.sampling._twister import Twister, Words, uniforms
+from pydistatis.sampling.r._indices import attempt_shape, attempts
+from pydistatis.sampling.r._twister import Twister, Words, uniforms
 
 _ALIAS_ABOVE = 200
 
@@ -67,7 +66,7 @@ def _cells_and_coins(twister: Twister, n: int, count: int) -> tuple[NDArray[Any]
     # A link of the chain is one attempt, so it takes several rounds to collect enough successes.
     cells, coins = [], []
     while count:
-        words, boundaries = take_chain(twister, count, width + n / 2**bits, lengths)
+        words, boundaries = twister.take_chain(count, width + n / 2**bits, lengths)
         starts = boundaries[:-1].compress(np.diff(boundaries) > width)
         cells.append(attempts(words, width, bits, 1).take(starts))
         coins.append(words.take(starts + width))
@@ -75,36 +74,18 @@ def _cells_and_coins(twister: Twister, n: int, count: int) -> tuple[NDArray[Any]
     return np.concatenate(cells), np.concatenate(coins)
 
 
-def _by_alias(twister: Twister, prob: Floats, out: Integers, rounding: bool) -> Integers:
+def _by_alias(twister: Twister, prob: Floats, out: Integers) -> Integers:
     n = len(prob)
     cutoffs, aliases = _alias_table(prob)
 
-    def from_one_word(words: Words, part: Integers) -> None:
-        points = n * uniforms(words)
-        cells = points.astype(np.int64)
+    def look_up(drawn: Any, part: Integers) -> None:
+        # Under Rounding one word picks the cell, and what is left of it is the coin.
+        points = n * uniforms(drawn) if twister.rounding else drawn[0] + uniforms(drawn[1])
+        cells = points.astype(np.int64) if twister.rounding else drawn[0]
         part[...] = np.where(points < cutoffs[cells], cells, aliases[cells])
 
-    def from_pair(drawn: tuple[NDArray[Any], Words], part: Integers) -> None:
-        cells, coins = drawn
-        part[...] = np.where(uniforms(coins) + cells < cutoffs[cells], cells, aliases[cells])
-
-    if rounding:
-        return in_turn(out, twister.take, from_one_word)
-    return in_turn(out, partial(_cells_and_coins, twister, n), from_pair)
-
-
-def _with_replacement(twister: Twister, prob: Floats, size: int, rounding: bool) -> Integers:
-    """Draw `size` independent indices with the probabilities `prob`."""
-    out = allocate(size, np.int64)
-    if np.count_nonzero(len(prob) * prob > 0.1) > _ALIAS_ABOVE:
-        return _by_alias(twister, prob, out, rounding)
-    order = _descending(prob, reachable=int(np.count_nonzero(prob)))
-    cumulative = prob[order[:-1]].cumsum()
-
-    def invert(words: Words, part: Integers) -> None:
-        part[...] = order[cumulative.searchsorted(uniforms(words))]
-
-    return in_turn(out, twister.take, invert)
+    draw = twister.take if twister.rounding else partial(_cells_and_coins, twister, n)
+    return in_turn(out, draw, look_up)
 
 
 def _without_replacement(twister: Twister, prob: Floats, size: int) -> Integers:
@@ -129,12 +110,19 @@ def _without_replacement(twister: Twister, prob: Floats, size: int) -> Integers:
     return out
 
 
-def weighted(
-    twister: Twister, weights: Floats, size: int, replace: bool, rounding: bool
-) -> Integers:
+def weighted(twister: Twister, weights: Floats, size: int, replace: bool) -> Integers:
     """Draw `size` indices in proportion to `weights`."""
     # Left to right, as R adds them: NumPy's pairwise sum can differ in the last bit.
     prob = weights / weights.cumsum()[-1]
-    if replace:
-        return _with_replacement(twister, prob, size, rounding)
-    return _without_replacement(twister, prob, size)
+    if not replace:
+        return _without_replacement(twister, prob, size)
+    out = allocate(size, np.int64)
+    if np.count_nonzero(len(prob) * prob > 0.1) > _ALIAS_ABOVE:
+        return _by_alias(twister, prob, out)
+    order = _descending(prob, reachable=int(np.count_nonzero(prob)))
+    cumulative = prob[order[:-1]].cumsum()
+
+    def invert(words: Words, part: Integers) -> None:
+        part[...] = order[cumulative.searchsorted(uniforms(words))]
+
+    return in_turn(out, twister.take, invert)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pydistatis._threads import slices
 from pydistatis.sampling._chunks import CHUNK, Floats, Integers, allocate
-from pydistatis.sampling._twister import Twister, Words, uniforms
+from pydistatis.sampling.r._twister import Twister, Words, uniforms
 
 _LARGEST_INTEGER = 2**31 - 1
 _REDRAW_ABOVE = 10**7
@@ -33,17 +33,6 @@ def attempts(words: Words, width: int, bits: int, step: int) -> NDArray[Any]:
     return joined
 
 
-def _by_rejection(twister: Twister, n: int, out: Integers) -> None:
-    width, bits = attempt_shape(n)
-    while len(out):
-        tries = min(CHUNK, int(1.02 * len(out) * 2**bits / n) + 32)
-        candidates = attempts(twister.peek(tries * width), width, bits, width)
-        accepted = (candidates < n).nonzero()[0][: len(out)]
-        out[: len(accepted)] = candidates.take(accepted)
-        out = out[len(accepted) :]
-        twister.skip(width * (tries if len(out) else int(accepted[-1]) + 1))
-
-
 def _fractions(twister: Twister, n: int, count: int) -> Floats:
     """Return the numbers in (0, 1) that the Rounding kind multiplies by the population size."""
     if n <= _LARGEST_INTEGER:
@@ -52,14 +41,22 @@ def _fractions(twister: Twister, n: int, count: int) -> Floats:
     return ((words[::2] >> 7) + uniforms(words[1::2])) / 2**25
 
 
-def with_replacement(twister: Twister, n: int, size: int, rounding: bool) -> Integers:
+def with_replacement(twister: Twister, n: int, size: int) -> Integers:
     """Draw `size` independent indices below `n`."""
     out = allocate(size, np.int64)
-    if rounding:
+    if twister.rounding:
         for piece in slices(size, CHUNK):
             out[piece] = n * _fractions(twister, n, piece.stop - piece.start)
-    elif size:
-        _by_rejection(twister, n, out)
+        return out
+    left = out
+    while len(left):
+        width, bits = attempt_shape(n)
+        tries = min(CHUNK, int(1.02 * len(left) * 2**bits / n) + 32)
+        candidates = attempts(twister.peek(tries * width), width, bits, width)
+        accepted = (candidates < n).nonzero()[0][: len(left)]
+        left[: len(accepted)] = candidates.take(accepted)
+        left = left[len(accepted) :]
+        twister.skip(width * (tries if len(left) else int(accepted[-1]) + 1))
     return out
 
 
@@ -87,17 +84,17 @@ def _shrinking_by_rounding(twister: Twister, n: int, size: int) -> list[int]:
     return (np.arange(n, n - size, -1) * _fractions(twister, n, size)).astype(np.int64).tolist()
 
 
-def without_replacement(twister: Twister, n: int, size: int, rounding: bool) -> Integers:
+def without_replacement(twister: Twister, n: int, size: int) -> Integers:
     """Draw `size` different indices below `n`."""
     out = allocate(size, np.int64)
     if n > _REDRAW_ABOVE and size <= n / 2:
         seen: dict[int, None] = {}
         while missing := size - len(seen):
-            seen |= dict.fromkeys(with_replacement(twister, n, missing, rounding).tolist())
+            seen |= dict.fromkeys(with_replacement(twister, n, missing).tolist())
         out[:] = list(seen)
         return out
 
-    shrinking = _shrinking_by_rounding if rounding else _shrinking_by_rejection
+    shrinking = _shrinking_by_rounding if twister.rounding else _shrinking_by_rejection
     # Single items move much faster through a memoryview than through an array.
     pool, drawn, done = np.arange(n).data, out.data, 0
     while done < size:
