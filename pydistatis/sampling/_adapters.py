@@ -1,6 +1,5 @@
 """SciPy's distributions and users' quantile functions, as a `Distribution`."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -12,13 +11,27 @@ from pydistatis.sampling._chunks import Floats
 from pydistatis.sampling._discrete import Discrete
 from pydistatis.sampling._distribution import Distribution
 from pydistatis.sampling._from_pdf import from_normalised_density
-from pydistatis.sampling._user_function import UserFunction
+from pydistatis.sampling._numerical import Function, UserFunction
+from pydistatis.sampling._truncated import Truncatable
 
 _NEW_NAMES = {"ppf": "icdf", "isf": "iccdf", "sf": "ccdf", "logsf": "logccdf"}
 _MASS_NAMES = {"pdf": "pmf", "logpdf": "logpmf"}
 
 
-class _FromSciPy(Distribution):
+def _scipys(name: str, at_steps: bool = False) -> Any:
+    """Return a method that calls SciPy's of this name, or of its name in the new classes."""
+
+    def method(self: "_FromSciPy", x: Floats) -> Floats:
+        theirs = getattr(self._wrapped, self._names.get(name, name))
+        return np.asarray(theirs(self._floored(x) if at_steps else x), float)
+
+    return method
+
+
+class _FromSciPy(Truncatable):
+    _ppf, _isf, _pdf, _logpdf = map(_scipys, ["ppf", "isf", "pdf", "logpdf"])
+    _cdf, _sf, _logcdf, _logsf = (_scipys(name, True) for name in ["cdf", "sf", "logcdf", "logsf"])
+
     def __init__(self, wrapped: Any) -> None:
         self._wrapped = wrapped
         self._names = {} if hasattr(wrapped, "ppf") else dict(_NEW_NAMES)
@@ -30,10 +43,14 @@ class _FromSciPy(Distribution):
             if ends.ndim > 1:
                 raise InputError("The distribution's parameters must be numbers, not arrays.")
             if np.isnan(ends).any():
-                raise InputError(f"The parameters of {self!r} are {_allowed(family)}.")
+                shapes = getattr(family, "shapes", None)
+                raise InputError(
+                    f"The parameters of {self!r} are out of range: all must be finite and any "
+                    f"scale above 0{f', and see its documentation for {shapes}' if shapes else ''}."
+                )
             # SciPy does not export the base of its new discrete classes, so go by name.
             bases = {base.__name__ for base in type(family or wrapped).__mro__}
-            self._discrete = bool(bases & {"rv_discrete", "DiscreteDistribution"})
+            self._discrete = self._may_jump = bool(bases & {"rv_discrete", "DiscreteDistribution"})
             if self._discrete:
                 self._names |= _MASS_NAMES
                 self._offset = self._ppf(np.array([0.5]))[0] % 1
@@ -45,50 +62,12 @@ class _FromSciPy(Distribution):
         named = [f"{name}={value}" for name, value in self._wrapped.kwds.items()]
         return f"{self._wrapped.dist.name}({', '.join([*map(str, self._wrapped.args), *named])})"
 
-    def support(self) -> tuple[float, float]:
-        """Return the least and the greatest possible value."""
-        return self._ends
-
-    def _call(self, name: str, x: Floats) -> Floats:
-        return np.asarray(getattr(self._wrapped, self._names.get(name, name))(x), float)
-
-    def _density(self) -> Callable[[Floats], Floats]:
-        def density(x: Floats) -> Floats:
-            return self._wrapped.pdf(x)
-
-        density.__name__ = repr(self)
-        return density
-
     def _floored(self, x: Floats) -> Floats:
         # Between its points, SciPy's CDF of a discrete distribution is not always a step.
         return np.floor(x - self._offset) + self._offset if self._discrete else x
 
     def _before(self, x: Floats) -> Floats:
         return np.ceil(x - self._offset) - 1 + self._offset if self._discrete else x
-
-    def _ppf(self, u: Floats) -> Floats:
-        return self._call("ppf", u)
-
-    def _isf(self, q: Floats) -> Floats:
-        return self._call("isf", q)
-
-    def _pdf(self, x: Floats) -> Floats:
-        return self._call("pdf", x)
-
-    def _logpdf(self, x: Floats) -> Floats:
-        return self._call("logpdf", x)
-
-    def _cdf(self, x: Floats) -> Floats:
-        return self._call("cdf", self._floored(x))
-
-    def _sf(self, x: Floats) -> Floats:
-        return self._call("sf", self._floored(x))
-
-    def _logcdf(self, x: Floats) -> Floats:
-        return self._call("logcdf", self._floored(x))
-
-    def _logsf(self, x: Floats) -> Floats:
-        return self._call("logsf", self._floored(x))
 
     def _scipy_draws(self, size: int, rng: np.random.Generator) -> NDArray[Any]:
         if hasattr(self._wrapped, "rvs"):
@@ -118,15 +97,12 @@ def _has_only_a_density(wrapped: Any) -> bool:
     return True
 
 
-def _allowed(family: Any) -> str:
-    shapes = f", and see its documentation for {family.shapes}" if family and family.shapes else ""
-    return f"out of range: all must be finite and any scale above 0{shapes}"
-
-
-class _FromQuantile(Distribution):
+class _FromQuantile(Truncatable):
     """All else follows from the quantile function: the CDF by bisection, the density by slope."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    _may_jump = True
+
+    def __init__(self, function: Function) -> None:
         probes = np.linspace(0.01, 0.99, 15)
         self._function = UserFunction("quantile function", function, probes)
         if (np.diff(self._function(probes)) < 0).any():
@@ -150,12 +126,6 @@ class _FromQuantile(Distribution):
         u = self._cdf(x)
         step = 1e-5 * np.minimum(u, 1 - u)
         return np.where(step > 0, 2 * step / (self._ppf(u + step) - self._ppf(u - step)), 0)
-
-    def _before(self, x: Floats) -> Floats:
-        return np.nextafter(x, -np.inf)
-
-    def _by_density(self, lower: float, upper: float) -> None:
-        return None
 
 
 def as_distribution(distribution: Any) -> Distribution:
@@ -183,9 +153,7 @@ def as_distribution(distribution: Any) -> Distribution:
         return Discrete(family.xk + shift, family.pk)
     if hasattr(distribution, "logcdf") and hasattr(distribution, "support"):
         adapted = _FromSciPy(distribution)
-        if adapted._discrete or not _has_only_a_density(distribution):
-            return adapted
-        return from_normalised_density(adapted._density(), adapted.support())
+        return from_normalised_density(adapted) if _has_only_a_density(distribution) else adapted
     if callable(function := getattr(distribution, "ppf", distribution)):
         return _FromQuantile(function)
     raise InputError(

@@ -9,7 +9,7 @@ import numpy as np
 
 from pydistatis.sampling._arguments import finite
 from pydistatis.sampling._chunks import Floats, shift_and_scale
-from pydistatis.sampling._distribution import Distribution
+from pydistatis.sampling._truncated import Truncatable
 
 
 def _log_one_minus_exp(x: Floats) -> Floats:
@@ -26,7 +26,7 @@ def _minus_log_of_rest(u: Floats) -> Floats:
     return np.negative(np.log1p(np.negative(u, out=u), out=u), out=u)
 
 
-class ClosedForm(Distribution):
+class ClosedForm(Truncatable):
     """A standard distribution, scaled and shifted. Subclasses describe the standard one."""
 
     loc: float
@@ -96,10 +96,12 @@ class ClosedForm(Distribution):
 
 
 @dataclass(frozen=True)
-class _Symmetric(ClosedForm):
+class _Located(ClosedForm):
     loc: float = 0.0
     scale: float = 1.0
 
+
+class _Symmetric(_Located):
     def _upper_quantile(self, q: Floats) -> Floats:
         return 0 - self._quantile(q)
 
@@ -183,8 +185,7 @@ class Laplace(_Symmetric):
         return np.where(z < 0, z - math.log(2), np.log1p(-0.5 * np.exp(-z)))
 
 
-@dataclass(frozen=True)
-class Gumbel(ClosedForm):
+class Gumbel(_Located):
     """The Gumbel distribution of maxima, with the quantile ``loc - scale * log(-log(u))``.
 
     Examples
@@ -193,8 +194,6 @@ class Gumbel(ClosedForm):
     array([0.3665])
     """
 
-    loc: float = 0.0
-    scale: float = 1.0
     _scipy_name = "gumbel_r"
 
     def _quantile(self, u: Floats) -> Floats:

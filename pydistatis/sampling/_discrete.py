@@ -9,7 +9,6 @@ from pydistatis._errors import InputError, listing
 from pydistatis.sampling._arguments import items_of, weights_for, within
 from pydistatis.sampling._chunks import Floats
 from pydistatis.sampling._distribution import Distribution
-from pydistatis.sampling._truncated import no_probability
 
 
 class Discrete(Distribution):
@@ -28,8 +27,7 @@ class Discrete(Distribution):
     ['ale', 'lager']
     """
 
-    _thread_safe = True
-    _discrete = True
+    _thread_safe = _discrete = _may_jump = True
 
     def __init__(self, values: ArrayLike, weights: ArrayLike | None = None) -> None:
         items = np.asarray(items_of("values", values))
@@ -75,11 +73,8 @@ class Discrete(Distribution):
         places = self._numbers()[:-1].searchsorted(x)
         return np.where(self._values[places] == x, self._masses[places] / self._masses.sum(), 0)
 
-    def _before(self, x: Floats) -> Floats:
-        return np.nextafter(x, -np.inf)
-
     def _truncate(self, lower: float, upper: float) -> "Discrete":
         inside = (self._numbers() >= lower) & (self._values <= upper)
         if not inside.any():
-            raise no_probability(self, lower, upper)
+            raise self._no_probability(lower, upper)
         return Discrete(self._values[inside], self._masses[inside])

@@ -17,15 +17,6 @@ from pydistatis.sampling._chunks import Floats
 LEAST_UNIFORM = 2.0**-54
 
 
-def _at(function: Callable[[Floats], Floats], x: ArrayLike) -> Any:
-    """Call a function of a vector on a number or an array of any shape."""
-    points = numbers("x", x)
-    missing = np.isnan(points)
-    with np.errstate(all="ignore"):
-        values = function(points.ravel()).reshape(points.shape)
-    return np.where(missing, np.nan, values)[()]
-
-
 class Distribution(ABC):
     """A distribution on the line, with SciPy's method names.
 
@@ -42,10 +33,13 @@ class Distribution(ABC):
     _dtype: np.dtype[Any] = np.dtype(float)
     _thread_safe = False
     _discrete = False
+    # Whether one value can have a probability above 0. If so, the density does not tell all.
+    _may_jump = False
+    _ends: tuple[float, float]
 
-    @abstractmethod
     def support(self) -> tuple[float, float]:
         """Return the least and the greatest possible value."""
+        return self._ends
 
     @abstractmethod
     def _ppf(self, u: Floats) -> NDArray[Any]: ...
@@ -75,7 +69,7 @@ class Distribution(ABC):
 
     def _before(self, x: Floats) -> Floats:
         """Return points where the CDF leaves out the probability of `x` itself."""
-        return x
+        return np.nextafter(x, -np.inf) if self._may_jump else x
 
     def _snapped(self, lower: float, upper: float) -> tuple[float, float]:
         """Move the ends of an interval inwards to possible values."""
@@ -86,17 +80,24 @@ class Distribution(ABC):
         """Draw with SciPy's own sampler, if it has one for this distribution."""
         return None
 
+    def _at(self, function: Callable[[Floats], Floats], x: ArrayLike) -> Any:
+        """Call a function of a vector on a number or an array of any shape."""
+        points = numbers("x", x)
+        with np.errstate(all="ignore"):
+            values = function(points.ravel()).reshape(points.shape)
+        return np.where(np.isnan(points), np.nan, values)[()]
+
     def pdf(self, x: ArrayLike) -> Any:
         """Return the density at `x`, or the probability of `x` if the distribution is discrete."""
-        return _at(self._pdf, x)
+        return self._at(self._pdf, x)
 
     def cdf(self, x: ArrayLike) -> Any:
         """Return the probability of `x` or less."""
-        return _at(self._cdf, x)
+        return self._at(self._cdf, x)
 
     def sf(self, x: ArrayLike) -> Any:
         """Return the probability of more than `x`."""
-        return _at(self._sf, x)
+        return self._at(self._sf, x)
 
     def ppf(self, u: ArrayLike) -> Any:
         """Return the quantile function: the least value whose `cdf` reaches `u`."""
@@ -136,13 +137,11 @@ class Distribution(ABC):
         with np.errstate(all="ignore"):
             return self._truncate(lower, upper)
 
-    def _truncate(self, lower: float, upper: float) -> "Distribution":
-        from pydistatis.sampling._truncated import truncated
+    @abstractmethod
+    def _truncate(self, lower: float, upper: float) -> "Distribution": ...
 
-        return truncated(self, lower, upper)
-
-    def _by_density(self, lower: float, upper: float) -> "Distribution | None":
-        """Truncate by inverting the density numerically, if that can be done."""
-        from pydistatis.sampling._from_pdf import from_log_density
-
-        return None if self._discrete else from_log_density(self, lower, upper)
+    def _no_probability(self, lower: float, upper: float) -> InputError:
+        return InputError(
+            f"{self!r} has no probability from {lower:.15g} to {upper:.15g}, "
+            "or too little to tell from round-off."
+        )

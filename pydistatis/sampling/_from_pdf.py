@@ -1,8 +1,6 @@
 """Numerical inversion of a density."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,10 +10,9 @@ from pydistatis._threads import slices
 from pydistatis.sampling._arguments import numbers, within
 from pydistatis.sampling._chunks import Floats
 from pydistatis.sampling._distribution import Distribution
-from pydistatis.sampling._numerical import Numerical
+from pydistatis.sampling._numerical import Function, Numerical
 from pydistatis.sampling._peaks import scan, survey
 from pydistatis.sampling._pieces import Pieces
-from pydistatis.sampling._truncated import no_probability
 
 _REMEDY = (
     "Give a support that just holds the mass, or a center on each narrow peak, or use FromCDF."
@@ -62,7 +59,7 @@ class FromPDF(Numerical):
 
     def __init__(
         self,
-        pdf: Callable[..., Any],
+        pdf: Function,
         support: tuple[float, float] = (-math.inf, math.inf),
         *,
         center: ArrayLike | None = None,
@@ -131,20 +128,27 @@ class FromPDF(Numerical):
     def _truncate(self, lower: float, upper: float) -> "FromPDF":
         ends = self._snapped(lower, upper)
         if not ends[0] < ends[1]:
-            raise no_probability(self, lower, upper)
+            raise self._no_probability(lower, upper)
         return FromPDF(
             self._function.given, ends, center=self._centers, u_resolution=self.u_resolution
         )
 
 
-def from_normalised_density(pdf: Callable[..., Any], support: tuple[float, float]) -> FromPDF:
+def _of_another(base: Distribution, top: float, ends: tuple[float, float], name: str) -> FromPDF:
+    def density(x: Floats) -> Floats:
+        return np.exp(base._logpdf(x) - top)
+
+    density.__name__ = name
+    return FromPDF(density, ends, u_resolution=1e-11)
+
+
+def from_normalised_density(base: Distribution) -> FromPDF:
     """Invert a density whose integral should be 1, which shows whether all its mass was found."""
-    result = FromPDF(pdf, support)
-    total = result._pieces.total
-    if abs(total - 1) > 1e-3:
+    result = _of_another(base, 0, base.support(), repr(base))
+    if abs((total := result._pieces.total) - 1) > 1e-3:
         raise InputError(
-            f"The density of {result._function!r} integrates to {total:.6g}, not 1. Either it is "
-            "not normalised or a narrow peak was missed: pass it to FromPDF, with any centers."
+            f"The density of {base!r} integrates to {total:.6g}, not 1. Either it is not "
+            "normalised or a narrow peak was missed: pass it to FromPDF, with any centers."
         )
     result.u_error = max(result._pieces.error, abs(total - 1))
     return result
@@ -153,14 +157,8 @@ def from_normalised_density(pdf: Callable[..., Any], support: tuple[float, float
 def from_log_density(base: Distribution, lower: float, upper: float) -> FromPDF | None:
     """Invert another distribution's density on an interval, scaled so that it cannot underflow."""
     logs = base._logpdf(scan(lower, upper, 20_000))
-    top = logs[np.isfinite(logs)].max(initial=-np.inf)
-
-    def density(x: Floats) -> Floats:
-        return np.exp(base._logpdf(x) - top)
-
-    density.__name__ = f"{base!r} from {lower:.15g} to {upper:.15g}"
     # The logarithm's round-off must stay below the error that is asked for.
-    if not abs(top) < 1e4:
+    if not abs(top := logs[np.isfinite(logs)].max(initial=-np.inf)) < 1e4:
         return None
-    result = FromPDF(density, (lower, upper), u_resolution=1e-11)
+    result = _of_another(base, top, (lower, upper), f"{base!r} from {lower:.15g} to {upper:.15g}")
     return result if result._pieces.error <= 1e-8 else None

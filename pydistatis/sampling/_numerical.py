@@ -1,35 +1,55 @@
-"""What the two kinds of numerical inversion share."""
+"""A user's function of one number, and the distributions that invert one numerically."""
 
-import itertools
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pydistatis._errors import InputError
-from pydistatis.sampling._arguments import interval, number
+from pydistatis.sampling._arguments import interval, number, numbers
+from pydistatis.sampling._chunks import Floats
 from pydistatis.sampling._distribution import Distribution
 from pydistatis.sampling._peaks import scan
-from pydistatis.sampling._user_function import UserFunction
 
-_TAIL = np.geomspace(1e-12, 0.004, 40)
-# Where the error is measured: evenly but off any round grid, and then far into both tails.
-TEST_POINTS = np.concatenate([_TAIL, np.linspace(0.00513, 0.99371, 200), 1 - _TAIL[::-1]])
+# It takes an array and returns one, or does so for one number.
+Function: TypeAlias = Callable[..., ArrayLike]
 
 
-@contextmanager
-def scipy_setup(advice: str = "") -> Iterator[None]:
-    """Report a failure of SciPy's set-up as an `InputError`."""
-    from scipy.stats.sampling import UNURANError
+class UserFunction:
+    """Calls `function` on whole vectors if it takes them, and otherwise number by number."""
 
-    # Its warnings guess at lost accuracy, which is measured afterwards.
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+    def __init__(self, role: str, function: Function, probes: Floats) -> None:
+        if not callable(function):
+            raise InputError(f"The {role} must be a function; got {function!r:.60}.")
+        self._role, self.given = role, function
         try:
-            yield
-        except UNURANError as error:
-            raise InputError(f"Numerical inversion failed ({error}). {advice}") from None
+            with np.errstate(all="ignore"):
+                self.takes_vectors = np.shape(self.given(probes.copy())) == probes.shape
+        except (TypeError, ValueError):
+            self.takes_vectors = False
+
+    def __repr__(self) -> str:
+        return getattr(self.given, "__name__", f"the {self._role}")
+
+    def __call__(self, x: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            if self.takes_vectors:
+                values = self.given(x.copy())
+            else:
+                values = [self._guarded(point) for point in x.tolist()]
+        result = numbers(f"What the {self._role} returns", values)
+        if result.size != x.size:
+            raise InputError(f"The {self._role} must return one number for each that it is given.")
+        return result.reshape(x.shape)
+
+    def _guarded(self, point: float) -> Any:
+        """Give NaN, as NumPy would, where `math` raises for a point out of its range."""
+        try:
+            return self.given(point)
+        except (ArithmeticError, ValueError):
+            return math.nan
 
 
 class Numerical(Distribution):
@@ -37,9 +57,7 @@ class Numerical(Distribution):
 
     u_error: float
 
-    def __init__(
-        self, role: str, function: Callable[..., Any], support: Any, u_resolution: float
-    ) -> None:
+    def __init__(self, role: str, function: Function, support: Any, u_resolution: float) -> None:
         self._ends = interval("support", support)
         self.u_resolution = number("u_resolution", u_resolution)
         if not 1e-13 <= self.u_resolution <= 1e-5:
@@ -49,19 +67,3 @@ class Numerical(Distribution):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._function!r})"
-
-    def support(self) -> tuple[float, float]:
-        """Return the least and the greatest possible value."""
-        return self._ends
-
-
-def rationed(function: Callable[[float], float], calls: int) -> Callable[[float], float]:
-    """Stop a set-up that would go on splitting intervals for minutes."""
-    spent = itertools.count()
-
-    def limited(x: float) -> float:
-        if next(spent) > calls:
-            raise InputError(f"Numerical inversion did not settle in {calls:,} evaluations.")
-        return function(x)
-
-    return limited

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from pydistatis._errors import InputError
 from pydistatis.sampling._bisection import least_reaching
 from pydistatis.sampling._chunks import Floats
 from pydistatis.sampling._distribution import LEAST_UNIFORM, Distribution
+from pydistatis.sampling._from_pdf import from_log_density
 
 _PROBES = np.array([1e-9, 1e-4, 0.0317, 0.2719, 0.4813, 0.7331, 0.9677, 1 - 1e-4, 1 - 1e-9])
 # Errors in probability: the first ends the search for a route, and above the second none will do.
@@ -25,24 +25,16 @@ class Truncated(Distribution):
     Each half of the base is measured from its own tail, where probabilities keep their digits.
     """
 
-    def __init__(
-        self, base: Distribution, lower: float, upper: float, bisect: bool = False
-    ) -> None:
-        self._base, self._asked = base, (lower, upper)
+    def __init__(self, base: Distribution, lower: float, upper: float, bisect: bool) -> None:
+        self._base, self._asked, self._bisect = base, (lower, upper), bisect
         self._discrete, self._thread_safe = base._discrete, base._thread_safe
-        self._lower, self._upper = base._snapped(lower, upper)
-        self._start = base._before(np.array([self._lower]))
-        self._stop = np.array([self._upper])
+        self._ends = lower, upper = base._snapped(lower, upper)
+        self._start, self._stop = base._before(np.array([lower])), np.array([upper])
         self._log_mass = float(self._log_between(self._start, self._stop)[0])
         self._log_outside = base._logcdf(self._start)[0], base._logsf(self._stop)[0]
-        self._bisect = bisect
 
     def __repr__(self) -> str:
         return f"{self._base!r}.truncate({self._asked[0]:.15g}, {self._asked[1]:.15g})"
-
-    def support(self) -> tuple[float, float]:
-        """Return the least and the greatest possible value."""
-        return self._lower, self._upper
 
     def _log_between(self, start: Floats, stop: Floats) -> Floats:
         below, above = self._base._logcdf(stop), self._base._logsf(start)
@@ -59,7 +51,7 @@ class Truncated(Distribution):
         return self._share(x.clip(self._start, self._stop), self._stop)
 
     def _pdf(self, x: Floats) -> Floats:
-        inside = (x >= self._lower) & (x <= self._upper)
+        inside = (x >= self._ends[0]) & (x <= self._ends[1])
         return np.where(inside, np.exp(self._base._logpdf(x) - self._log_mass), 0)
 
     def _before(self, x: Floats) -> Floats:
@@ -109,26 +101,23 @@ class Truncated(Distribution):
         return self._base._truncate(max(lower, self._asked[0]), min(upper, self._asked[1]))
 
 
-def no_probability(base: Distribution, lower: float, upper: float) -> InputError:
-    """Return the error for an interval that cannot be sampled."""
-    return InputError(
-        f"{base!r} has no probability from {lower:.15g} to {upper:.15g}, "
-        "or too little to tell from round-off."
-    )
+class Truncatable(Distribution):
+    """A distribution that is truncated through its own CDF and quantile function."""
 
-
-def truncated(base: Distribution, lower: float, upper: float) -> Distribution:
-    """Truncate by the quickest route that proves accurate."""
-    direct, bisected = Truncated(base, lower, upper), Truncated(base, lower, upper, bisect=True)
-    passable = None
-    # Bisection serves where probabilities underflow, or the quantile function is coarse.
-    for route in (direct, bisected) if direct._log_mass > -math.inf else ():
-        if (error := route._error()) <= _GOOD:
-            return route
-        if error <= _PASSABLE:
-            passable = passable or route
-    start, stop = direct.support()
-    # Where the CDF is flat to round-off, the density still has its digits.
-    if result := (base._by_density(start, stop) if start < stop else None) or passable:
-        return result
-    raise no_probability(base, lower, upper)
+    def _truncate(self, lower: float, upper: float) -> Distribution:
+        """Take the quickest route that proves accurate."""
+        passable: Distribution | None = None
+        # Bisection serves where probabilities underflow, or the quantile function is coarse.
+        for bisect in (False, True):
+            route = Truncated(self, lower, upper, bisect)
+            if (error := route._error() if route._log_mass > -math.inf else 1) <= _GOOD:
+                return route
+            if error <= _PASSABLE:
+                passable = passable or route
+        start, stop = route.support()
+        # Where the CDF is flat to round-off, the density still has its digits.
+        if start < stop and not self._may_jump:
+            passable = from_log_density(self, start, stop) or passable
+        if passable is None:
+            raise self._no_probability(lower, upper)
+        return passable
