@@ -61,7 +61,7 @@ def to_python(node: Node) -> Any:
         return _dist(node, rest)
     if "dim" in rest:
         return _array(node, rest)
-    names = _labels(rest.pop("names", None))
+    names = _labels(rest.pop("names", NULL))
     series, count = _without_declared(_series(_column(node, rest), names), rest)
     if count:
         series.attrs |= {"r_declared_missing": {None: count}, "r_source": node}
@@ -83,17 +83,15 @@ def _session_matrix(node: Node) -> Any:
     return frame
 
 
-def _is_vector(node: Node | None, length: int, types: tuple[str, ...] = ATOMIC) -> bool:
-    """Say whether an attribute is absent, or else of the right type and length."""
-    return (
-        node is None or node.type == "NULL" or (node.type in types and len(node.values) == length)
-    )
+def _is_vector(node: Node, length: int) -> bool:
+    """Say whether labels are absent, or else a vector of the right length."""
+    return node.type == "NULL" or (node.type in ATOMIC and len(node.values) == length)
 
 
 def _flaw(node: Node) -> str | None:
     """Say which attribute does not fit a vector's values, if any."""
     own, length = node.attributes, len(node.values)
-    if own.get("names") is NULL or not _is_vector(own.get("names"), length, ("character",)):
+    if "names" in own and (own["names"].type != "character" or len(own["names"].values) != length):
         return "its names do not fit its values"
     if "dim" in own and node.type != "list":
         shape = own["dim"].values.tolist() if own["dim"].type == "integer" else []
@@ -147,10 +145,8 @@ def _series(values: Any, index: pd.Index | None = None) -> pd.Series:
     return pd.Series(values, index=index, dtype=values.dtype, copy=False)
 
 
-def _labels(node: Node | None, name: str | None = None) -> pd.Index | None:
-    if node is None or node.type == "NULL":
-        return None
-    return pd.Index(_cells(node), name=name or None)
+def _labels(node: Node, name: str | None = None) -> pd.Index | None:
+    return pd.Index(_cells(node), name=name or None) if node.type in ATOMIC else None
 
 
 def _cells(node: Node) -> Any:
@@ -220,8 +216,8 @@ def _is_column(node: Node) -> bool:
 
 
 def _data_frame(node: Node, rest: Attributes) -> pd.DataFrame | RObject:
-    names, rows = _labels(rest.pop("names", None)), rest.pop("row.names", NULL)
-    index = _labels(rows) if rows.type in ATOMIC else None
+    names, rows = _labels(rest.pop("names", NULL)), rest.pop("row.names", NULL)
+    index = _labels(rows)
     if rows.type == "integer":
         # R stores 1 to n as (NA, n), and as (NA, -n) if they are no names but only a count.
         if len(rows.values) == 2 and rows.values[0] == NA_INTEGER:
@@ -264,16 +260,13 @@ def _is_dist(node: Node) -> bool:
         return False
     n = (1 + math.isqrt(1 + 8 * len(node.values))) // 2
     fits = size.values.tolist() == [n] and len(node.values) == n * (n - 1) // 2
-    return fits and _is_vector(node.attributes.get("Labels"), n)
+    return fits and _is_vector(node.attributes.get("Labels", NULL), n)
 
 
 def _dist(node: Node, rest: Attributes) -> pd.DataFrame:
     from scipy.spatial.distance import squareform
 
-    labels = _labels(rest.pop("Labels", None))
-    if node.type == "double":
-        square = squareform(_cells(node), checks=False)
-        return _noted(pd.DataFrame(square, labels, labels, copy=False), rest, "dist")
+    labels = _labels(rest.pop("Labels", NULL))
     square = squareform(node.values, checks=False)
     frame = _matrix(_cells(Node(node.type, square.ravel())), square.shape, [labels, labels])
     return _noted(frame, rest, "dist")

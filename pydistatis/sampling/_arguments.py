@@ -51,13 +51,6 @@ def number(name: str, value: Any) -> float:
     return float(array)
 
 
-def finite(name: str, value: Any, positive: bool = False) -> float:
-    """Return one finite number."""
-    checked = number(name, value)
-    within(name, np.array(checked), "finite and above 0" if positive else "finite")
-    return checked
-
-
 def interval(name: str, ends: Any) -> tuple[float, float]:
     """Return the two ends of an interval of positive length."""
     array = numbers(name, ends)

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from pydistatis.sampling._arguments import finite
+from pydistatis.sampling._arguments import number, within
 from pydistatis.sampling._chunks import Floats, shift_and_scale
 from pydistatis.sampling._truncated import Truncatable
 
@@ -37,7 +37,8 @@ class ClosedForm(Truncatable):
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            object.__setattr__(self, name, finite(name, value, positive=name != "loc"))
+            object.__setattr__(self, name, value := number(name, value))
+            within(name, np.array(value), "finite" if name == "loc" else "finite and above 0")
 
     @abstractmethod
     def _quantile(self, u: Floats) -> Floats:
@@ -49,8 +50,8 @@ class ClosedForm(Truncatable):
     @abstractmethod
     def _log_density(self, z: Floats) -> Floats: ...
 
-    @abstractmethod
-    def _log_below(self, z: Floats) -> Floats: ...
+    def _log_below(self, z: Floats) -> Floats:
+        return _log_one_minus_exp(self._log_above(z))
 
     @abstractmethod
     def _log_above(self, z: Floats) -> Floats: ...
@@ -213,62 +214,15 @@ class Gumbel(_Located):
         return np.where(z > 40, -z, _log_one_minus_exp(self._log_below(z)))
 
 
-class _FromUpperTail(ClosedForm):
+class _PowerOfExponential(ClosedForm):
+    """The Weibull family: a standard exponential value to the power 1 / shape."""
+
+    shape: float
     _least = 0.0
 
-    def _log_below(self, z: Floats) -> Floats:
-        return _log_one_minus_exp(self._log_above(z))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Exponential(_FromUpperTail):
-    """The exponential distribution, with the quantile ``loc - scale * log(1 - u)``.
-
-    The parameters must be named, since R's first is the rate, 1 / `scale`, and SciPy's is `loc`.
-
-    Examples
-    --------
-    >>> Exponential(scale=2).ppf([0.5]).round(4)
-    array([1.3863])
-    """
-
-    loc: float = 0.0
-    scale: float = 1.0
-    _scipy_name = "expon"
-
     def _quantile(self, u: Floats) -> Floats:
-        return _minus_log_of_rest(u)
-
-    def _upper_quantile(self, q: Floats) -> Floats:
-        return _minus_log(q)
-
-    def _log_density(self, z: Floats) -> Floats:
-        return -z
-
-    def _log_above(self, z: Floats) -> Floats:
-        return -z
-
-
-@dataclass(frozen=True)
-class _Shaped(_FromUpperTail):
-    shape: float
-    scale: float = 1.0
-    loc: float = 0.0
-
-
-class Weibull(_Shaped):
-    """The Weibull distribution, with the quantile ``loc + scale * (-log(1 - u)) ** (1 / shape)``.
-
-    Examples
-    --------
-    >>> Weibull(shape=2, scale=1).ppf([0.5]).round(4)
-    array([0.8326])
-    """
-
-    _scipy_name = "weibull_min"
-
-    def _quantile(self, u: Floats) -> Floats:
-        return np.power(_minus_log_of_rest(u), 1 / self.shape, out=u)
+        x = _minus_log_of_rest(u)
+        return x if self.shape == 1 else np.power(x, 1 / self.shape, out=x)
 
     def _upper_quantile(self, q: Floats) -> Floats:
         return _minus_log(q) ** (1 / self.shape)
@@ -283,6 +237,42 @@ class Weibull(_Shaped):
     def _log_below(self, z: Floats) -> Floats:
         log_power = self.shape * np.log(z)
         return np.where(log_power < -40, log_power, super()._log_below(z))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exponential(_PowerOfExponential):
+    """The exponential distribution, with the quantile ``loc - scale * log(1 - u)``.
+
+    The parameters must be named, since R's first is the rate, 1 / `scale`, and SciPy's is `loc`.
+
+    Examples
+    --------
+    >>> Exponential(scale=2).ppf([0.5]).round(4)
+    array([1.3863])
+    """
+
+    loc: float = 0.0
+    scale: float = 1.0
+    _scipy_name, shape = "expon", 1
+
+
+@dataclass(frozen=True)
+class _Shaped(ClosedForm):
+    shape: float
+    scale: float = 1.0
+    loc: float = 0.0
+
+
+class Weibull(_Shaped, _PowerOfExponential):
+    """The Weibull distribution, with the quantile ``loc + scale * (-log(1 - u)) ** (1 / shape)``.
+
+    Examples
+    --------
+    >>> Weibull(shape=2, scale=1).ppf([0.5]).round(4)
+    array([0.8326])
+    """
+
+    _scipy_name = "weibull_min"
 
 
 class Pareto(_Shaped):
