@@ -20,6 +20,8 @@ from pydistatis.rvalues._tree import ATOMIC, MARKED_NAN_BITS, NA_INTEGER, NULL, 
 from pydistatis.rvalues._types import RList, RObject, TypedNA
 
 Attributes = dict[str, Node]
+# pandas 2 has no type for text whose gaps are NaN.
+_TEXT = pd.StringDtype("python", *([] if pd.__version__.startswith("2.") else [np.nan]))
 # How a byte that is not UTF-8 appears in a text.
 _ESCAPED = re.compile("[\udc80-\udcff]")
 
@@ -153,7 +155,7 @@ def _cells(node: Node) -> Any:
     """Return an atomic vector as an array, or as a pandas array if it needs one."""
     values = node.values
     if node.type == "character":
-        return pd.array(_readable(values), dtype=pd.StringDtype("python", na_value=np.nan))
+        return pd.array(_readable(values), dtype=_TEXT)
     if node.type == "raw":
         return values
     if node.type in ("double", "complex"):

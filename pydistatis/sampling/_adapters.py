@@ -1,10 +1,10 @@
 """SciPy's distributions and users' quantile functions, as a `Distribution`."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pydistatis._errors import InputError
 from pydistatis.sampling._chunks import Floats
@@ -16,6 +16,16 @@ from pydistatis.sampling._truncated import Truncatable
 
 _NEW_NAMES = {"ppf": "icdf", "isf": "iccdf", "sf": "ccdf", "logsf": "logccdf"}
 _MASS_NAMES = {"pdf": "pmf", "logpdf": "logpmf"}
+
+
+class SciPyDistribution(Protocol):
+    """One of SciPy's distributions on the line, classic or new."""
+
+    def logcdf(self, x: Floats, /) -> ArrayLike: ...
+    def support(self) -> tuple[float, float]: ...
+
+
+DistributionLike: TypeAlias = Distribution | SciPyDistribution | Function
 
 
 def _scipys(name: str, at_steps: bool = False) -> Any:
@@ -128,7 +138,7 @@ class _FromQuantile(Truncatable):
         return np.where(step > 0, 2 * step / (self._ppf(u + step) - self._ppf(u - step)), 0)
 
 
-def as_distribution(distribution: Any) -> Distribution:
+def as_distribution(distribution: DistributionLike) -> Distribution:
     """Return a SciPy distribution or a quantile function as a `Distribution`.
 
     Examples
@@ -142,19 +152,18 @@ def as_distribution(distribution: Any) -> Distribution:
     if isinstance(distribution, type):
         name = distribution.__name__
         raise InputError(f"{name} is a class; call it with its parameters, as in {name}(...).")
-    if hasattr(distribution, "freeze") and hasattr(distribution, "numargs"):
-        if distribution.numargs:
-            call = f"{distribution.name}({distribution.shapes})"
+    given: Any = distribution
+    if hasattr(given, "freeze") and hasattr(given, "numargs"):
+        if given.numargs:
+            call = f"{given.name}({given.shapes})"
             raise InputError(f"The distribution needs its parameters, as in {call}.")
-        distribution = distribution.freeze()
-    family: Any = getattr(distribution, "dist", None)
-    if hasattr(family, "xk"):
-        shift = distribution.support()[0] - family.xk[0]
-        return Discrete(family.xk + shift, family.pk)
-    if hasattr(distribution, "logcdf") and hasattr(distribution, "support"):
-        adapted = _FromSciPy(distribution)
-        return from_normalised_density(adapted) if _has_only_a_density(distribution) else adapted
-    if callable(function := getattr(distribution, "ppf", distribution)):
+        given = given.freeze()
+    if hasattr(getattr(given, "dist", None), "xk"):
+        return Discrete(given.dist.xk + (given.support()[0] - given.dist.xk[0]), given.dist.pk)
+    if hasattr(given, "logcdf") and hasattr(given, "support"):
+        adapted = _FromSciPy(given)
+        return from_normalised_density(adapted) if _has_only_a_density(given) else adapted
+    if callable(function := getattr(given, "ppf", given)):
         return _FromQuantile(function)
     raise InputError(
         "distribution must be one of pydistatis.sampling's, one of SciPy's on the line, or a "

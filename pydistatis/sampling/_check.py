@@ -1,14 +1,13 @@
 """The Kolmogorov-Smirnov test of a sample against its distribution."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pydistatis._errors import InputError
 from pydistatis._threads import slices
-from pydistatis.sampling._adapters import as_distribution
+from pydistatis.sampling._adapters import DistributionLike, as_distribution
 from pydistatis.sampling._arguments import numbers, within
 from pydistatis.sampling._chunks import CHUNK, Floats
 
@@ -50,7 +49,7 @@ def draws_of(sample: ArrayLike) -> Floats:
     return draws
 
 
-def check_sample(sample: ArrayLike, distribution: Any) -> SampleCheck:
+def check_sample(sample: ArrayLike, distribution: DistributionLike) -> SampleCheck:
     """Test whether a sample could come from a distribution, by Kolmogorov and Smirnov's test.
 
     Parameters

@@ -80,30 +80,30 @@ class Distribution(ABC):
         """Draw with SciPy's own sampler, if it has one for this distribution."""
         return None
 
-    def _at(self, function: Callable[[Floats], Floats], x: ArrayLike) -> Any:
+    def _at(self, function: Callable[[Floats], Floats], x: ArrayLike) -> Floats | np.float64:
         """Call a function of a vector on a number or an array of any shape."""
         points = numbers("x", x)
         with np.errstate(all="ignore"):
             values = function(points.ravel()).reshape(points.shape)
         return np.where(np.isnan(points), np.nan, values)[()]
 
-    def pdf(self, x: ArrayLike) -> Any:
+    def pdf(self, x: ArrayLike) -> Floats | np.float64:
         """Return the density at `x`, or the probability of `x` if the distribution is discrete."""
         return self._at(self._pdf, x)
 
-    def cdf(self, x: ArrayLike) -> Any:
+    def cdf(self, x: ArrayLike) -> Floats | np.float64:
         """Return the probability of `x` or less."""
         return self._at(self._cdf, x)
 
-    def sf(self, x: ArrayLike) -> Any:
+    def sf(self, x: ArrayLike) -> Floats | np.float64:
         """Return the probability of more than `x`."""
         return self._at(self._sf, x)
 
-    def ppf(self, u: ArrayLike) -> Any:
+    def ppf(self, u: ArrayLike) -> NDArray[Any] | np.generic:
         """Return the quantile function: the least value whose `cdf` reaches `u`."""
         return self._quantiles(self._ppf, "u", u, 0)
 
-    def isf(self, q: ArrayLike) -> Any:
+    def isf(self, q: ArrayLike) -> NDArray[Any] | np.generic:
         """Return the value that is exceeded with probability `q`."""
         return self._quantiles(self._isf, "q", q, 1)
 

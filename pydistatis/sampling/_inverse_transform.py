@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from pydistatis._errors import InputError
 from pydistatis._options import whole_number
-from pydistatis._random import generator
+from pydistatis._random import Rng, generator
 from pydistatis._threads import slices, threaded_sum
-from pydistatis.sampling._adapters import as_distribution
+from pydistatis.sampling._adapters import DistributionLike, as_distribution
 from pydistatis.sampling._chunks import CHUNK, THREADED_FROM, Floats, allocate, in_turn
 from pydistatis.sampling._distribution import LEAST_UNIFORM, Distribution
 
@@ -51,7 +51,7 @@ def _leapfrog(out: NDArray[Any], bits: Any, fill: Callable[[Any, NDArray[Any]], 
 
 
 def inverse_transform(
-    distribution: Any, size: int | tuple[int, ...], rng: Any = None
+    distribution: DistributionLike, size: int | tuple[int, ...], rng: Rng = None
 ) -> NDArray[Any]:
     """Draw a sample by applying a quantile function to uniforms.
 
@@ -88,8 +88,8 @@ def inverse_transform(
                 scratch = part if part.dtype == float else np.empty(len(part))
                 _transform(distribution, source.random(out=scratch), part)
 
-    if hasattr(rng, "runif"):
-        in_turn(out, rng.runif, partial(_transform, distribution), threads=threads)
+    if runif := getattr(rng, "runif", None):
+        in_turn(out, runif, partial(_transform, distribution), threads=threads)
     elif not threads or len(out) < THREADED_FROM:
         fill(generator(rng), out)
     elif type((source := generator(rng)).bit_generator) in (np.random.PCG64, np.random.PCG64DXSM):

@@ -57,7 +57,9 @@ class Numerical(Distribution):
 
     u_error: float
 
-    def __init__(self, role: str, function: Function, support: Any, u_resolution: float) -> None:
+    def __init__(
+        self, role: str, function: Function, support: ArrayLike, u_resolution: float
+    ) -> None:
         self._ends = interval("support", support)
         self.u_resolution = number("u_resolution", u_resolution)
         if not 1e-13 <= self.u_resolution <= 1e-5:

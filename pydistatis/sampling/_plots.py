@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from pydistatis._errors import InputError
 from pydistatis._options import whole_number
 from pydistatis._random import Rng, generator
-from pydistatis.sampling._adapters import as_distribution
+from pydistatis.sampling._adapters import DistributionLike, as_distribution
 from pydistatis.sampling._arguments import interval, within
 from pydistatis.sampling._check import check_sample, draws_of
 from pydistatis.sampling._chunks import Floats
@@ -28,7 +28,9 @@ _MOST_BINS = 10_000
 def _view(law: Distribution) -> tuple[float, float]:
     """Return the central 99.8%, with heavy tails cut at five interquartile ranges."""
     levels = [0, 0.001, 0.01, 0.25, 0.5, 0.75, 0.99, 0.999, 1]
-    least, low, lowish, first, median, third, highish, high, greatest = map(float, law.ppf(levels))
+    least, low, lowish, first, median, third, highish, high, greatest = np.asarray(
+        law.ppf(levels), float
+    ).tolist()
     reach = 5 * (third - first) or np.inf
     # A distant second hump is no heavy tail: its last 1% is not spread out.
     if median - low > 1.5 * (median - lowish):
@@ -42,7 +44,7 @@ def _view(law: Distribution) -> tuple[float, float]:
 
 def _draw_masses(ax: "Axes", draws: Floats, law: Distribution, low: float, high: float) -> None:
     inside = draws[(draws >= low) & (draws <= high)]
-    likely = law.ppf(np.linspace(0.0005, 0.9995, 1000)).astype(float)
+    likely = np.asarray(law.ppf(np.linspace(0.0005, 0.9995, 1000)), float)
     values = np.union1d(inside, likely[(likely >= low) & (likely <= high)])
     if len(values) > _MOST_BINS:
         raise InputError(f"There are {len(values):,} different values to draw; narrow the limits.")
@@ -69,7 +71,7 @@ def _draw_density(ax: "Axes", draws: Floats, law: Distribution, edges: Floats) -
 
 def plot_sample(
     sample: ArrayLike,
-    distribution: Any,
+    distribution: DistributionLike,
     ax: "Axes | None" = None,
     *,
     bins: int = 50,
@@ -119,7 +121,12 @@ def plot_sample(
 
 
 def comparison_figure(
-    sample: ArrayLike, distribution: Any, rng: Rng = None, **options: Any
+    sample: ArrayLike,
+    distribution: DistributionLike,
+    rng: Rng = None,
+    *,
+    bins: int = 50,
+    limits: tuple[float, float] | None = None,
 ) -> "Figure":
     """Draw a sample beside one of the same size from SciPy's own sampler, each with its test.
 
@@ -130,8 +137,8 @@ def comparison_figure(
         If SciPy has no sampler for it, the figure has one panel.
     rng : optional
         As in `inverse_transform`. SciPy's sample gets a separate stream, seeded from it.
-    **options
-        `bins` and `limits`, as in `plot_sample`.
+    bins, limits : optional
+        As in `plot_sample`.
 
     Returns
     -------
@@ -156,7 +163,7 @@ def comparison_figure(
     figure.suptitle(repr(law), parse_math=False, wrap=True)
     axes = figure.subplots(1, len(panels), squeeze=False)[0]
     for ax, (title, values) in zip(axes, panels.items(), strict=True):
-        plot_sample(values, law, ax, **options)
+        plot_sample(values, law, ax, bins=bins, limits=limits)
         ax.set_title(f"{title}\n{check_sample(values, law)}", fontsize="medium")
     top = max(ax.get_ylim()[1] for ax in axes)
     for ax in axes:
