@@ -1,4 +1,4 @@
-"""How well the compromise survives missing items, beside filling each cell with its mean.
+"""How well the compromise survives missing items, beside the usual remedies.
 
     python -m benchmarks.incomplete [KIND=FILE ...]
 
@@ -13,9 +13,25 @@ import numpy as np
 
 import pydistatis as pds
 from benchmarks.harness import heading, row
+from benchmarks.linked import Design, trials
 from benchmarks.studies import euclidean_cube, without_items
 
 SHARES = (0.1, 0.3, 0.5)
+LINKED = [
+    *(Design("nappings", 2, n_anchors, 5, 0.01) for n_anchors in (3, 4, 6)),
+    Design("nappings", 2, 3, 1, 0.01),
+    Design("nappings", 2, 4, 5, 0.01, n_axes=3),
+    Design("nappings", 2, 3, 10, 0.3),
+    Design("nappings", 2, 4, 1, 0.3),
+    Design("nappings", 2, 5, 10, 0.5, n_axes=3),
+    Design("nappings", 5, 4, 5, 0.3),
+    Design("ratings", 2, 4, 1, 0.3),
+    Design("ratings", 4, 5, 5, 0.4, n_axes=3),
+    Design("covariances", 3, 5, 5, 1.0, n_axes=3),
+    Design("sorts", 2, 4, 15, 0.3),
+    Design("sorts", 2, 6, 15, 0.3),
+    Design("sorts", 3, 6, 15, 0.3, n_axes=3),
+]
 
 
 def simulated_cube(n_items, n_tables, seed=0):
@@ -63,6 +79,22 @@ def measure(name, tables):
     row(name, f"{tables.n_items} x {tables.n_tables}", *cells)
 
 
+def measure_linked(n_trials=200):
+    design_columns = "tables", "sessions", "anchors", "tables each", "noise", "axes"
+    columns = "refused", "RV over 0.98", "mean RV", "Procrustes' RV where refused"
+    heading("Linked sessions: RV with the truth (and Procrustes')", *design_columns, *columns)
+    for design in LINKED:
+        ours, theirs = trials(design, n_trials)
+        refused = np.isnan(ours)
+        row(
+            *map(str, design[:6]),
+            f"{refused.mean():.1%}",
+            f"{np.mean(ours > 0.98):.1%} ({np.mean(theirs > 0.98):.1%})",
+            f"{ours[~refused].mean():.3f} ({theirs[~refused].mean():.3f})",
+            f"{theirs[refused].mean():.2f}" if refused.any() else "",
+        )
+
+
 def main(own_studies=()):
     title = "Error of the compromise, 1 - RV (and as a share of mean filling's error)"
     heading(
@@ -73,6 +105,7 @@ def main(own_studies=()):
     measure("beers", pds.datasets.load_beers())
     for kind, _, path in (argument.partition("=") for argument in own_studies):
         measure(Path(path).name, pds.read(path, kind))
+    measure_linked()
 
 
 if __name__ == "__main__":

@@ -199,3 +199,19 @@ def _ritz(factor: float, diagonal: Array, beside: Array, noise: Array) -> tuple[
     values, vectors = _leading_pairs(flat.reshape(count, size, size))
     allowed = np.maximum(_RESIDUAL * np.abs(values / factor), noise)
     return values, ratio(np.abs(beside[:, -1] * vectors[:, -1]), allowed)
+
+
+def first_gram_eigenvalues(tables: Array) -> Array:
+    """Return the first eigenvalue of X'X, to about five digits, for each X in a stack."""
+    size, count = tables.shape[1:]
+    if min(size, count) <= 16:
+        products = tables.mT @ tables if count <= size else tables @ tables.mT
+        return np.linalg.eigvalsh(products.astype(float))[:, -1]
+    # The eigenvalue's error is about the square of the vector's.
+    return power_iteration(
+        lambda vectors, some: np.vecmat(np.matvec(some, vectors), some),
+        tables,
+        np.ones((len(tables), count), tables.dtype),
+        tolerance=1e-5**0.5,
+        most_rounds=300,
+    )[0]

@@ -67,6 +67,14 @@ def packed(tables: Array) -> Array:
     return tables[..., rows, columns] * np.where(rows == columns, 1, 2**0.5)
 
 
+def orders_within(strata: Array, keys: Array) -> Array:
+    """Sort each row's places by keys in [0, 1), among those with the same whole number."""
+    if not strata.any():
+        return keys.argsort()
+    places = np.argsort(strata, axis=1, kind="stable").argsort(axis=1)
+    return np.take_along_axis((strata + keys).argsort(), places[None], axis=2)
+
+
 def ratio(numerator: Any, denominator: Array) -> Array:
     """Divide, with zero where the denominator is zero."""
     quotient: Array = numerator / np.where(denominator == 0, np.inf, denominator)

@@ -6,11 +6,12 @@ import numpy as np
 
 from pydistatis._options import require_memory
 from pydistatis._threads import slices, threaded_sum
-from pydistatis.core.eigen import first_eigenpair, power_iteration
+from pydistatis.core.eigen import first_eigenpair, first_gram_eigenvalues, power_iteration
 from pydistatis.core.krylov import block_lanczos
 from pydistatis.core.linalg import (
     Array,
     descending_eigh,
+    orders_within,
     packed,
     principal_axes,
     ratio,
@@ -20,6 +21,8 @@ from pydistatis.core.storage.protocol import Storage, Survey
 
 # Up to this many tables, forming the matrix costs less than a pass for each of many resamples.
 _FORMED_FOR_RESAMPLES = 1500
+# The larger a study, the less its quality varies between shuffles, so the fewer it needs.
+_CHANCE_CELLS, _FEWEST_SHUFFLES, _MOST_SHUFFLES = 2**22, 4, 200
 
 
 class Similarity:
@@ -97,6 +100,25 @@ class Similarity:
         parts = self.storage.inner(np.array([constant, (np.eye(n) - constant) / (n - 1) ** 0.5]))
         parts = ratio(parts, self.survey.sizes[:, None])
         return parts @ parts.T
+
+    def shuffled_quality(self, orders: Array) -> Array:
+        """Return the first eigenvalue's share for each of the (shuffles, tables, items) orders."""
+        tables = self.storage.take(slice(None)) * self.factors[:, None, None]
+        each = np.arange(len(tables))[:, None, None]
+        rows = packed(tables[each, orders[..., :, None], orders[..., None, :]])
+        return first_gram_eigenvalues(rows.mT) / float(self.lengths @ self.lengths)
+
+    def chance_quality(self, people: Array) -> float | None:
+        """Return the mean quality in some shuffles, or None if that would not be quick.
+
+        The tables with the same number in `people` are shuffled alike, as far as their items allow.
+        """
+        count, n = self.storage.n_tables, self.storage.n_items
+        n_shuffles = min(_CHANCE_CELLS // (count * n * n), _MOST_SHUFFLES)
+        if n_shuffles < _FEWEST_SHUFFLES:
+            return None
+        keys = np.random.default_rng(0).random((n_shuffles, people.max() + 1, n))[:, people]
+        return float(self.shuffled_quality(orders_within(self.storage.strata, keys)).mean())
 
     def leading(self, count: int, tolerance: float) -> tuple[Array, Array]:
         """Return the first `count` eigenvalues and eigenvectors, up to the rank."""

@@ -70,6 +70,16 @@ class DistatisResult:
         """The first RV eigenvalue's share of them all: 1 if the tables agree perfectly."""
         return self.solution.quality
 
+    @cached_property
+    def quality_chance(self) -> float | None:
+        """About what `quality` would be with each table's items shuffled; None in a large study.
+
+        It rests on a few seeded shuffles. `consensus_test` gives it closely, at any size.
+        """
+        clusters = self.tables.clusters
+        people = np.arange(len(self.tables)) if clusters is None else clusters.factorize()[0]
+        return self.solution.similarity.chance_quality(people)
+
     @property
     def rv(self) -> pd.DataFrame:
         """The tables x tables RV coefficients, or inner products under ``similarity="scalar"``."""
@@ -305,6 +315,8 @@ class DistatisResult:
             "Agreement": f"{self.quality:.1%} (the first eigenvalue's share among the tables)",
             "Weights": f"{low} to {high}",
         }
+        if self.quality_chance is not None:
+            facts["Agreement"] += f", against about {self.quality_chance:.0%} by chance"
         if self.groups is not None:
             facts["Options"] += f", {self.groups.nunique()} groups of equal weight"
         if self.tables.missing is not None:

@@ -10,7 +10,7 @@ from pydistatis._options import require_memory
 from pydistatis._random import Rng
 from pydistatis._threads import slices
 from pydistatis.core.completion import center_observed
-from pydistatis.core.eigen import power_iteration
+from pydistatis.core.eigen import first_gram_eigenvalues
 from pydistatis.core.linalg import Array, packed, ratio, square_sums
 from pydistatis.fit import DistatisResult, check_fit
 from pydistatis.inference._moments import shuffled_moments
@@ -30,8 +30,8 @@ class ConsensusResult:
     Attributes
     ----------
     statistic : float
-        The first RV eigenvalue over the number of tables: ``fit.quality``. It is smaller for
-        incomplete tables, where a missing cell counts as zero.
+        The first RV eigenvalue over the number of tables: ``fit.quality``, for incomplete tables
+        too. Under ``similarity="scalar"``, complete tables are still tested by their RVs.
     pvalue : float
     floor : float
         The smallest p-value that any order of the items would have got.
@@ -127,7 +127,7 @@ def consensus_test(
     Parameters
     ----------
     fit : DistatisResult
-        An incomplete table is shuffled among the items that it has all pairs for.
+        An incomplete table is shuffled among its own items, and its gaps move with them.
     n_resamples : int, optional
         By default 999, and ten times as many if a p-value is then close to 0.05.
     rng : None, int, numpy.random.Generator or RRandom
@@ -146,12 +146,14 @@ def consensus_test(
     0.001
     """
     check_fit(fit)
-    tables, seen, kept = _unit_tables(fit)
+    tables, kept = _unit_tables(fit)
     people = independent_units(fit, clusters, kept)
-    shuffler = _Shuffler(tables, seen, people)
-    count, n = seen.shape
+    shuffler = _Shuffler(tables, fit.tables.storage.strata[kept], people)
+    count, n, _ = tables.shape
+    is_complete = fit.tables.missing is None
 
-    unshuffled = shuffler.cells(np.broadcast_to(np.arange(n), (1, *shuffler.strata.shape)))
+    as_given = np.broadcast_to(np.arange(n), (1, *shuffler.strata.shape))
+    unshuffled = shuffler.cells(as_given)
     # The fit's weights depend on every table, so the others count the same here.
     own = person_sums(unshuffled[:, 0].T, people)
     others = (own.sum(axis=0, dtype=float) - own).astype(np.float32)[people]
@@ -160,23 +162,29 @@ def consensus_test(
     )
     chance, spread = shuffled_moments(unshuffled[:, 0].T, others.T, shuffler.strata[people])
 
-    def statistics(cells: Array) -> Array:
+    def statistics(orders: Array) -> Array:
         """Return the overall statistic, then each table's RV with the others, by replicate."""
-        rv = np.einsum("pbk,pk->bk", cells, others)
-        return np.column_stack([_first_eigenvalues(cells) / count, rv]).astype(np.float32)
+        cells = shuffler.cells(orders)
+        if is_complete:
+            overall = first_gram_eigenvalues(cells.transpose(1, 0, 2)) / count
+        else:
+            by_table = np.tile(np.arange(n), (len(orders), len(kept), 1))
+            by_table[:, kept] = orders[:, people]
+            overall = fit.solution.similarity.shuffled_quality(by_table)
+        return np.column_stack([overall, np.einsum("pbk,pk->bk", cells, others)]).astype(np.float32)
 
-    observed = statistics(unshuffled)[0]
+    observed = statistics(as_given)[0]
     for resamples in rounds(
         "Consensus test",
         shuffles(shuffler.strata),
         n_resamples,
         rng,
         # However small a table is, ordering its items and keeping its result cost something.
-        cells=unshuffled.size + 200 * count,
+        cells=unshuffled.size * (1 if is_complete else 4) + 200 * count,
         batch=max(1, min(2**16 // (count * n), 2**21 // unshuffled.size)),
     ):
         require_memory(12 * resamples.n_resamples * count, "Keeping every table's shuffled RV")
-        null = resamples.collect(lambda orders: statistics(shuffler.cells(orders)))
+        null = resamples.collect(statistics)
         raw = resamples.pvalues((null >= observed - _TIE).sum(axis=0))
         every = np.vstack([observed, null])
         floors = (every >= every.max(axis=0) - _TIE).mean(axis=0)
@@ -192,7 +200,7 @@ def consensus_test(
         "floor": floors[1:],
     }
     return ConsensusResult(
-        float(observed[0]) if fit.tables.missing or fit.similarity != "rv" else fit.quality,
+        float(observed[0]) if is_complete and fit.similarity != "rv" else fit.quality,
         float(raw[0]),
         float(floors[0]),
         null[:, 0].astype(float),
@@ -214,48 +222,37 @@ def _step_down(every: Array, mean: Array, spread: Array, resamples: Resamples) -
     return in_order(resamples.pvalues(counts), scores)
 
 
-def _unit_tables(fit: DistatisResult) -> tuple[Array, Array, Array]:
-    """Return the tables that hold anything, at size one; their items; and which tables they are."""
+def _unit_tables(fit: DistatisResult) -> tuple[Array, Array]:
+    """Return the tables that hold anything, at size one and zero in gaps; and which they are."""
     storage, _, _, survey = fit.solution.tables
     count, n = fit.tables.n_tables, fit.tables.n_items
     require_memory(16 * count * n * n, "The consensus test holds the tables in memory, and")
-    tables, seen = np.empty((count, n, n), np.float32), np.ones((count, n), bool)
+    tables = np.empty((count, n, n), np.float32)
     for part in slices(count, 2**20 // n**2):
         some = ratio(storage.take(part), survey.sizes[part, None, None])
         if fit.tables.missing is not None:
-            seen[part] = [_complete_part(observed) for observed in storage.observed[part]]
-            mask = seen[part, :, None] & seen[part, None, :]
+            mask = storage.observed[part]
             if fit.tables.options.get("center", True):
                 some = center_observed(some, mask)
             sizes = np.sqrt(square_sums(some * mask))
             some = ratio(some * mask, (sizes * (sizes > 1e-10))[:, None, None])
         tables[part] = some
     kept = np.asarray(tables.any(axis=(1, 2)))
-    return (tables, seen, kept) if kept.all() else (tables[kept], seen[kept], kept)
-
-
-def _complete_part(observed: Array) -> Array:
-    """Drop a table's emptiest items until it has every pair among the rest."""
-    items = observed.diagonal().copy()
-    while (lacking := (~observed & items).sum(axis=1) * items).any():
-        items[lacking.argmax()] = False
-    return items
+    return tables if kept.all() else tables[kept], kept
 
 
 class _Shuffler:
     """Reorders the items of all tables, for several replicates at once."""
 
-    def __init__(self, tables: Array, seen: Array, people: Array) -> None:
-        self.count, self.n = seen.shape
+    def __init__(self, tables: Array, strata: Array, people: Array) -> None:
+        self.count, self.n = strata.shape
         self.people = people
-        one_each = np.empty((people.max() + 1, self.n), bool)
-        one_each[people] = seen
-        if (one_each[people] != seen).any():
+        self.strata = np.empty((people.max() + 1, self.n), int)
+        self.strata[people] = strata
+        if (self.strata[people] != strata).any():
             raise InputError(
                 "One cluster's tables have different items, so they cannot be shuffled together."
             )
-        # An unseen item is a stratum of its own, and so stays in its place.
-        self.strata = np.where(one_each, 0, 1 + np.arange(self.n))
         # Weighted beforehand, any order's upper triangle is that order's packed table.
         upper, weights = np.triu_indices(self.n), np.empty((self.n, self.n), np.float32)
         weights[upper] = weights.T[upper] = packed(np.ones((self.n, self.n)))
@@ -272,20 +269,3 @@ class _Shuffler:
             self.flat.take(row_starts[i] + orders[i:], out=cells[done : done + n - i], mode="clip")
             done += n - i
         return cells
-
-
-def _first_eigenvalues(cells: Array) -> Array:
-    """Return the first eigenvalue of each replicate's RV matrix."""
-    tables = cells.transpose(1, 0, 2)
-    size, count = tables.shape[1:]
-    if min(size, count) <= 16:
-        products = tables.mT @ tables if count <= size else tables @ tables.mT
-        return np.linalg.eigvalsh(products.astype(float))[:, -1]
-    # The eigenvalue's error is about the square of the vector's.
-    return power_iteration(
-        lambda vectors, some: np.vecmat(np.matvec(some, vectors), some),
-        tables,
-        np.ones((len(tables), count), np.float32),
-        tolerance=_TIE**0.5,
-        most_rounds=300,
-    )[0]

@@ -22,7 +22,7 @@ from pydistatis._options import whole_number
 from pydistatis._progress import progress
 from pydistatis._random import Rng, generator
 from pydistatis._threads import serial_blas, slices, threaded_sum
-from pydistatis.core.linalg import Array
+from pydistatis.core.linalg import Array, orders_within
 from pydistatis.inference._pvalues import LEVEL
 
 _FIRST_ROUND = 999
@@ -63,14 +63,9 @@ def shuffles(strata: Array) -> Scheme:
     An arrangement has the shape of `strata`, and says which place each place takes its value from.
     """
     n_rows, n = strata.shape
-    places = np.argsort(strata, axis=1, kind="stable").argsort(axis=1)
-    is_free = not strata.any()
 
     def draw(stream: np.random.Generator, size: int) -> Array:
-        keys = stream.random((size, n_rows, n))
-        if is_free:
-            return keys.argsort()
-        return np.take_along_axis((strata + keys).argsort(), places[None], axis=2)
+        return orders_within(strata, stream.random((size, n_rows, n)))
 
     def every() -> Array:
         orders = np.tile(np.arange(n), (1, n_rows, 1))

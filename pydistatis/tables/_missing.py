@@ -1,12 +1,13 @@
 """Incomplete studies: which designs can be fitted, and what is missing from them."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError, listing, quote
+from pydistatis.core.completion import WeakLink
 from pydistatis.core.linalg import Array
 from pydistatis.tables.labels import label_key
 
@@ -21,6 +22,8 @@ class Missing:
         The share of each table's pairs, and of each item's pairs, that is missing.
     pair_counts : pandas.DataFrame
         The number of tables that have each pair of items.
+    doubtful_links : tuple of list
+        The anchors of each link between sessions that noise may have mirrored.
 
     Examples
     --------
@@ -34,6 +37,7 @@ class Missing:
     by_table: pd.Series
     by_item: pd.Series
     pair_counts: pd.DataFrame
+    doubtful_links: tuple[list[object], ...] = ()
 
     @property
     def share(self) -> float:
@@ -56,6 +60,8 @@ class Missing:
         )
         if unseen := self.unseen_pairs:
             text += f"; pairs never seen together: {listing(unseen, 3)}"
+        for anchors in self.doubtful_links[:3]:
+            text += f"; the items joined through {listing(anchors, 5)} may be mirrored about them"
         return text
 
 
@@ -115,6 +121,28 @@ def check_design(observed: Array, items: pd.Index, names: pd.Index) -> Missing:
     )
 
 
+def check_anchors(missing: Missing, weak_links: list[WeakLink]) -> Missing:
+    """Refuse sessions whose anchors cannot fix the map, and note the links that are in doubt."""
+    items = missing.by_item.index
+    free = [link for link in weak_links if link.is_free]
+    # One or two items that are poorly placed do not spoil the rest of a map.
+    if sum(len(link.items) for link in free) < 3:
+        return replace(missing, doubtful_links=tuple(items[x.anchors].tolist() for x in weak_links))
+    loose, anchors, n_axes, n_needed, n_fixed, _ = free[0]
+    if len(anchors) < n_needed:
+        cause = f"{n_axes} dimensions need at least {n_needed} anchors"
+    else:
+        shape = {0: "in one spot", 1: "on one line", 2: "in one plane"}.get(n_fixed, "flat")
+        cause = f"they lie {shape}, as far as the data can tell, in a map of {n_axes} dimensions"
+    raise InputError(
+        f"The design cannot fix the map. Items {listing(items[loose], 5)} are linked to the rest "
+        f"only by the anchors {listing(items[anchors])}, and {cause}. So that part could be "
+        "mirrored or turned about them without changing any table. Add tables that have items "
+        f"from both parts, so that they share {n_needed + 2} or more that lie well apart, or "
+        "analyse each session on its own."
+    )
+
+
 def _check_spelling(seen: Array, items: pd.Index, names: pd.Index) -> None:
     spellings = defaultdict(list)
     for i in np.flatnonzero(seen.any(axis=0)):
@@ -147,7 +175,8 @@ def _check_links(observed: Array, counts: Array, items: pd.Index, names: pd.Inde
     camps = _connected_parts(observed[:, upper[0], upper[1]])
     suspects = camps if len(camps) > 1 else []
     private = seen & (seen.sum(axis=0) == 1)
-    if len(names) > 1:
+    # One odd table among several that share all their items is more likely mistyped than linked.
+    if len(names) > 2 and private.any(axis=1).sum() == 1:
         loners = np.flatnonzero(private.sum(axis=1) > 2 / 3 * seen.sum(axis=1))
         suspects = [np.arange(len(names)) == k for k in loners] + suspects
     for camp in suspects:

@@ -16,7 +16,7 @@ from pydistatis.core.storage.sources import ArraySource
 from pydistatis.core.storage.stack import Reading, Stack
 from pydistatis.tables._checks import check_cells
 from pydistatis.tables._matrices import Matrices
-from pydistatis.tables._missing import Missing, check_design, fill_diagonals, mirror
+from pydistatis.tables._missing import Missing, check_anchors, check_design, fill_diagonals, mirror
 from pydistatis.tables._variables import Variables, centred, distance_cube
 
 
@@ -76,6 +76,7 @@ def _store_incomplete(
             diagonals, holds = fill_diagonals(cells, observed, names), "distances"
             cells = squared_distances(cells)
         gaps = complete(cells, observed, is_distance=holds == "distances")
+        missing = check_anchors(missing, gaps.weak_links)
     source = ArraySource(cells)
     found = inspect(source)
     check_cells(source, found, items, names, symmetrize=True)

@@ -154,3 +154,20 @@ def test_labels_that_one_table_tells_apart_are_two_items():
 def test_correlations_without_a_diagonal_are_refused():
     with pytest.raises(pds.InputError, match="fill the diagonal with 1"):
         pds.Tables.from_covariances(np.where(np.eye(3), np.nan, 0.5))
+
+
+def test_noisy_means_are_shrunk():
+    # Every pair is truly as far apart as any other, so all spread in the consensus is error.
+    rng = np.random.default_rng(0)
+    noise = np.triu(rng.normal(0, 0.2, (6, 20, 20)), 1)
+    cube = without_items(1 - np.eye(20) + noise + noise.mT, 0.1, rng)
+    gaps, pairs = pds.Tables.from_distances(cube, square=False).storage.gaps, np.triu_indices(20, 1)
+    shrunk, plain = gaps.consensus[pairs], np.nanmean(cube[:, *pairs], axis=0)
+    assert shrunk.std() / shrunk.mean() < plain.std() / plain.mean() / 3
+
+
+def test_filling_does_not_inflate_the_eigenvalues():
+    cube = euclidean_cube(20, 60, 3, shared=1)
+    gappy = without_items(cube, 0.4, np.random.default_rng(0))
+    ours, whole = pds.distatis(gappy), pds.distatis(cube)
+    assert ours.spectrum.sum() == pytest.approx(whole.spectrum.sum(), rel=0.08)

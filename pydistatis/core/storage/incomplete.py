@@ -7,7 +7,7 @@ import numpy as np
 from pydistatis._errors import InputError
 from pydistatis._options import require_memory
 from pydistatis._threads import slices
-from pydistatis.core.completion import Gaps, center_observed, first_from_agreement
+from pydistatis.core.completion import Gaps, Pool, center_observed, first_from_agreement
 from pydistatis.core.diagnostics import departures
 from pydistatis.core.linalg import (
     Array,
@@ -40,6 +40,21 @@ class Incomplete(Stack):
     @property
     def observed(self) -> Array:
         return self.gaps.observed
+
+    @cached_property
+    def strata(self) -> Array:
+        """Let a table's items change places, with their gaps, unless the design tells them apart.
+
+        Gaps that many tables have in common must stay, or they would pass for agreement.
+        """
+        seen = self.seen
+        # An unseen item has a number of its own, and so stays in its place.
+        strata = np.where(seen, 0, self.n_items + np.arange(self.n_items))
+        left_out = _common_gaps(seen, self.observed)
+        if left_out.any():
+            for labels, items in zip(strata, seen, strict=True):
+                labels[items] = np.unique(left_out[items][:, items], axis=0, return_inverse=True)[1]
+        return strata
 
     def cells(self) -> Array:
         return np.where(self.gaps.observed, self.filled, np.nan)
@@ -93,6 +108,8 @@ class Incomplete(Stack):
             raise InputError(
                 f"The bootstrap would understate the uncertainty: {thin:.0%} of the pairs of items "
                 f"are in fewer than {_FEWEST_WITNESSES} tables, too few to show their spread."
+                + " Sessions that share only some anchors can be bootstrapped one at a time."
+                * bool(np.mean(witnesses == 0) > _MOST_THIN_PAIRS)
             )
         mask, consensus = gaps.observed.reshape(count, -1).astype(float), gaps.consensus.ravel()
         residuals = (ratio(self.filled.reshape(count, -1), gaps.units[:, None]) - consensus) * mask
@@ -115,6 +132,17 @@ class Incomplete(Stack):
         return compromises
 
 
+def _common_gaps(seen: Array, observed: Array) -> Array:
+    """Mark the pairs that several tables lack although they have both items, unless by chance."""
+    n_tables = (seen.T * 1.0 @ seen) * (1 - np.eye(seen.shape[1]))
+    n_gaps = np.maximum(n_tables - observed.sum(axis=0), 0)
+    # Gaps that fall by chance are binomial: a pair's squared excess is about its variance.
+    rate = n_gaps.sum() / n_tables.sum()
+    excess, variance = n_gaps - rate * n_tables, rate * (1 - rate) * n_tables
+    are_bunched = np.sum(excess**2 - variance) > 2.5 * np.sqrt(4 * np.sum(variance**2))
+    return np.asarray(are_bunched & (n_gaps > 1) & (excess > 1.5 * np.sqrt(variance)))
+
+
 class ObservedSimilarity(Similarity):
     """Similarities on observed cells: a table filled in from the consensus would agree with it."""
 
@@ -125,10 +153,23 @@ class ObservedSimilarity(Similarity):
         return True
 
     def first(self, kept: Array) -> tuple[float, Array]:
-        value, vector = first_from_agreement(self.storage.gaps.agreement, kept)
+        value, vector = self._first_axis(kept)
         # RV runs higher by chance on fewer items, which must not earn a table weight.
-        vector = vector * self.lengths * self.storage.gaps.coverage
-        return value * float(np.mean(self.lengths[kept] ** 2)), vector / np.linalg.norm(vector)
+        vector = vector * self.storage.gaps.coverage
+        return value, vector / np.linalg.norm(vector)
+
+    def _first_axis(self, kept: Array) -> tuple[float, Array]:
+        """Estimate the first eigenpair that complete tables would have."""
+        gaps = self.storage.gaps
+        vector = first_from_agreement(gaps.agreement, kept)[1] * self.lengths
+        return gaps.quality * float(self.lengths @ self.lengths), vector / np.linalg.norm(vector)
+
+    def shuffled_quality(self, orders: Array) -> Array:
+        return self._pool.shuffled_quality(orders)
+
+    @cached_property
+    def _pool(self) -> Pool:
+        return Pool.of(self.storage.filled, self.storage.observed, self.storage.is_centred)
 
     def resampled(self, counts: Array, fitted: Array, tolerance: float) -> Array:
         return np.broadcast_to(fitted, counts.shape)
@@ -182,13 +223,23 @@ class ObservedSimilarity(Similarity):
 
     @cached_property
     def spectrum(self) -> tuple[Array, Array]:
+        """The table map: the first axis of the fit, and then what the pairs' RVs add to it."""
         # RV on a few items is noisy and runs high. So where two tables do not overlap, they are
         # taken to agree as far as each agrees with the rest.
         rv, _, overlap = self.pairwise
         expected = np.outer(self.storage.gaps.agreement, self.storage.gaps.agreement)
         filled = expected + np.nan_to_num(overlap * (rv - expected))
         filled *= np.outer(self.lengths, self.lengths)
-        return principal_axes(*descending_eigh(filled), None)
+
+        value, vector = self._first_axis(self.lengths > 0)
+        filled -= np.outer(vector, vector @ filled)
+        filled -= np.outer(filled @ vector, vector)
+        values, vectors = descending_eigh(filled)
+        # The other axes share what the first leaves, and none of them can overtake it.
+        values = np.where(values > 1e-10 * value, values, 0)
+        values *= ratio(self.lengths @ self.lengths - value, values.sum())
+        values = np.append(value, np.minimum(values, value))
+        return principal_axes(values, np.column_stack([vector, vectors]), None)
 
     def among(self, tables: Array) -> Array:
         return self.matrix[np.ix_(tables, tables)] * self.unit**2

@@ -168,6 +168,11 @@ class Storage(ABC):
         """Which cells each table has."""
         return np.broadcast_to(True, (self.n_tables, self.n_items, self.n_items))
 
+    @property
+    def strata(self) -> Array:
+        """A number for each table's items: a shuffle may exchange those that have the same."""
+        return np.broadcast_to(0, (self.n_tables, self.n_items))
+
     def survey(self, norm: Norm) -> Survey:
         """Measure every table, and in the same pass make a start on their similarities."""
         if self.n_tables <= self.most_formed and self.has_panels:

@@ -1,0 +1,11 @@
+"""Filling the gaps in incomplete tables from the other tables; see docs/incomplete.md.
+
+Start at `fill.complete`. `pooling` averages the cells that some table has. The other pairs come
+from `joining` if `sessions` finds a design of linked sessions, and otherwise from `low_rank`.
+"""
+
+from pydistatis.core.completion.fill import Gaps, complete
+from pydistatis.core.completion.joining import WeakLink
+from pydistatis.core.completion.pooling import Pool, center_observed, first_from_agreement
+
+__all__ = ["Gaps", "Pool", "WeakLink", "center_observed", "complete", "first_from_agreement"]
