@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 import pydistatis as pds
 from benchmarks.studies import distances_between, structured_sorts

@@ -61,12 +61,13 @@ def complete(cells: Array, observed: Array, is_distance: bool) -> Gaps:
     agreement, _ = pool.agreement(shares, sizes)
 
     # 3. Estimate the pairs that no table has.
-    consensus, weak_links = pool.consensus(shares, sizes), []
+    consensus = pool.consensus(shares, sizes)
+    weak_links: list[WeakLink] = []
     unseen = (shares @ pool.mask == 0)[pool.columns] & ~np.eye(len(consensus), dtype=bool)
     if unseen.any() and present.any():
         design = None
         if unseen.mean(axis=1).max() > 1 - _WELL_MET:
-            design = find_design(observed.any(axis=2), observed[present].sum(axis=0))
+            design = find_design(np.any(observed, axis=2), observed[present].sum(axis=0))
         if design is not None and design.is_linked:
             sizes, consensus, weak_links = _link(pool, shares, sizes, unseen, design)
         else:

@@ -145,7 +145,7 @@ class _Link:
         # Column i of `own` is now to be laid along directions[i].
         self.own, self.is_anchor = own @ left, is_anchor
         self.target, self.neighbours = target, neighbours
-        self.sizes = np.linalg.norm(own[is_anchor]), np.linalg.norm(target)
+        self.sizes = np.array([np.linalg.norm(own[is_anchor]), np.linalg.norm(target)])
         self.n_spanned = min(len(target) - is_centred, own.shape[1])
         # The anchors' coordinates, less those that the shift, the turn and the scale use up.
         self.freedom = (len(target) - is_centred) * self.n_spanned
