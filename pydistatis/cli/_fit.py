@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -90,7 +90,7 @@ def crosscheck(
         study = replace(study, square=False)  # R takes the numbers as they are
     tables, options = study.load()
     report = pydistatis.rbridge.crosscheck(
-        tables, reference, bootstrap=bootstrap, seed=seed, **options
+        tables, cast(Any, reference), bootstrap=bootstrap, seed=seed, **options
     )
     print(report)
     return 0 if report.ok else 1

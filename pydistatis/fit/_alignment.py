@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError, listing
+from pydistatis._r_names import make_names
 from pydistatis.core.linalg import Array
 from pydistatis.tables.labels import matching_order
 from pydistatis.tables.numbers import as_numbers
@@ -17,7 +18,7 @@ def reference_scores(reference: Any) -> tuple[Any, Any]:
     if not isinstance(reference, Mapping):
         return getattr(reference, "scores", reference), None
     part = reference.get("res4Splus", reference)
-    for name in ("F", "scores"):
+    for name in ("F", "scores", "FactorScores", "points"):
         if name in part:
             return part[name], reference.get("res4Cmat", {}).get("G")
     raise InputError(
@@ -31,8 +32,11 @@ def signs_towards(scores: pd.DataFrame, reference: Any) -> Array:
     frame = pd.DataFrame(reference)
     # R keeps every label as text, and has made up its own where we have none.
     wanted, given = scores.index.map(str), frame.index.map(str)
-    if set(wanted) != set(given) and pd.RangeIndex in (type(scores.index), type(frame.index)):
-        given = pd.RangeIndex(len(frame))
+    if set(wanted) != set(given):
+        if set(make_names(wanted)) == set(make_names(given)):
+            wanted, given = pd.Index(make_names(wanted)), pd.Index(make_names(given))
+        elif pd.RangeIndex in (type(scores.index), type(frame.index)):
+            given = pd.RangeIndex(len(frame))
     frame = frame.iloc[matching_order(wanted, given, "The reference's scores")]
     if frame.columns.isin(scores.columns).any():
         frame = frame.reindex(columns=scores.columns)

@@ -13,6 +13,7 @@ from pydistatis._options import (
     one_of,
     whole_number,
 )
+from pydistatis._r_names import naming_r_arguments
 from pydistatis._threads import serial_blas
 from pydistatis.core.distatis import distatis as solve
 from pydistatis.fit._result import DistatisResult
@@ -20,6 +21,7 @@ from pydistatis.tables import Data, Tables
 from pydistatis.tables.labels import Labelling, group_codes
 
 
+@naming_r_arguments
 def distatis(
     tables: Tables | Data,
     n_components: int | None = 3,

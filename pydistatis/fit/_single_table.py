@@ -14,6 +14,7 @@ from pydistatis.core.linalg import (
     round_off,
     squared_distances,
 )
+from pydistatis.fit._alignment import reference_scores, signs_towards
 from pydistatis.fit.frames import by_axis, by_component
 from pydistatis.tables import Data, Tables
 from pydistatis.tables.labels import Labelling, matching_order
@@ -40,6 +41,19 @@ class ScalingResult(NamedTuple):
     eigenvalues: pd.Series
     explained: pd.Series
     contributions: pd.DataFrame
+
+    def align_to(self, reference: Data) -> "ScalingResult":
+        """Return the same map, with each axis pointing as it does in R or in a paper.
+
+        Examples
+        --------
+        >>> import pydistatis as pds
+        >>> scaling = pds.classical_scaling([[0, 4], [4, 0]])
+        >>> scaling.align_to([-1, 1]).scores["dim1"].round().tolist()
+        [-1.0, 1.0]
+        """
+        signs = signs_towards(self.scores, reference_scores(reference)[0])
+        return self._replace(scores=self.scores * signs)
 
 
 def classical_scaling(

@@ -25,6 +25,7 @@ class ProjectedTables:
     partial_scores : pandas.DataFrame
         Where each new table puts each item on the map, indexed by (table, item).
     rv_with_compromise : pandas.Series
+    fit : DistatisResult
 
     Examples
     --------
@@ -36,13 +37,13 @@ class ProjectedTables:
 
     partial_scores: pd.DataFrame
     rv_with_compromise: pd.Series
-    _fit: DistatisResult
+    fit: DistatisResult
     _similarities: Array
 
     @property
     def rv(self) -> pd.DataFrame:
         """New x active tables, in the measure of ``fit.rv``."""
-        fit = self._fit
+        fit = self.fit
         if fit.tables.missing is not None:
             raise InputError("New tables cannot be compared one by one with incomplete tables.")
         return pd.DataFrame(self._similarities, self.rv_with_compromise.index, fit.tables.names)
@@ -50,7 +51,7 @@ class ProjectedTables:
     @property
     def table_scores(self) -> pd.DataFrame:
         """The new tables' places on the table map."""
-        rv, scores = self.rv, self._fit.table_scores.to_numpy()
+        rv, scores = self.rv, self.fit.table_scores.to_numpy()
         return by_component(rv.to_numpy() @ scores / (scores**2).sum(axis=0), rv.index)
 
 

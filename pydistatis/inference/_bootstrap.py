@@ -8,6 +8,7 @@ import numpy as np
 from pydistatis._errors import InputError
 from pydistatis._options import BOOTSTRAPS, one_of, require_memory, whole_number
 from pydistatis._progress import progress
+from pydistatis._r_names import naming_r_arguments
 from pydistatis._random import RStream, generator
 from pydistatis._threads import serial_blas, slices, thread_count, threaded_sum
 from pydistatis.core.linalg import Array, descending_eigh
@@ -17,6 +18,7 @@ from pydistatis.inference._regions import BootstrapResult
 from pydistatis.inference._resampling import independent_units
 
 
+@naming_r_arguments
 def bootstrap(
     fit: DistatisResult,
     n_resamples: int = 1000,

@@ -4,30 +4,33 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError, option
 from pydistatis._options import Normalization, SimilarityName, one_of, whole_number
+from pydistatis._r_names import naming_r_arguments
 from pydistatis._shipped import shipped
-from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult, distatis
+from pydistatis.inference import BootstrapResult
 from pydistatis.inference import bootstrap as resample_tables
-from pydistatis.rbridge import _causes
-from pydistatis.rbridge._compare import checked_tolerance, failure, report_on
-from pydistatis.rbridge._comparison import Comparison
 from pydistatis.rbridge._discovery import Installation, missing_distatisr, version_numbers
 from pydistatis.rbridge._errors import RError, RTimeoutError, RUnavailableError
-from pydistatis.rbridge._export import distatisr_options, r_array, require_complete
+from pydistatis.rbridge._export import distatisr_options, require_complete
+from pydistatis.rbridge._labelled import by
 from pydistatis.rbridge._session import Session
-from pydistatis.rbridge._stages import RResult
+from pydistatis.rbridge.comparison._compare import usual_tolerance
+from pydistatis.rbridge.comparison._comparison import Comparison, Ledger
+from pydistatis.rbridge.comparison._fit_causes import ONE_AXIS, constant_tables
+from pydistatis.rbridge.comparison._fits import compare_fit
+from pydistatis.rbridge.comparison._rule import Rule
 from pydistatis.sampling import RRandom
 from pydistatis.tables import Data, Tables
 from pydistatis.tables.labels import Labelling
 
 
+@naming_r_arguments
 def crosscheck(
-    tables: Tables | Data,
+    tables: DistatisResult | Tables | Data,
     reference: Literal["DistatisR", "base"] = "DistatisR",
     *,
     n_components: int | None = 3,
@@ -46,7 +49,7 @@ def crosscheck(
 
     Parameters
     ----------
-    tables : Tables, or anything that `distatis` takes
+    tables : DistatisResult, Tables, or anything that `distatis` takes
         R makes its own distances from sorts and ranks.
     reference : {"DistatisR", "base"}
         The DistatisR package, or the project's own DISTATIS in base R.
@@ -84,17 +87,24 @@ def crosscheck(
     replicates = whole_number("bootstrap", bootstrap, least=0)
     if abs(whole_number("seed", seed, least=1 - 2**31)) >= 2**31:
         raise InputError(f"seed must be one of R's integers, below 2**31; got {seed}.")
-    if not isinstance(tables, Tables):
-        tables = Tables.from_distances(tables, square, table_axis=table_axis)
-    require_complete(tables)
-    fit = distatis(tables, n_components, normalization, similarity, groups)
-    tolerance = checked_tolerance(tolerance, fit)
-    methods, notes = _bootstraps(fit, is_base) if replicates else ([], [])
+    options = n_components, normalization, similarity
+    has_layout = square or table_axis is not None
+    if isinstance(tables, DistatisResult):
+        if has_layout or groups is not None or options != (3, "mfa", "rv"):
+            raise InputError("A fit has its options already. Pass its tables to choose others.")
+        fit = tables
+    elif isinstance(tables, Tables) and not has_layout:
+        fit = distatis(tables, *options, groups)
+    else:
+        fit = distatis(tables, *options, groups, square=square, table_axis=table_axis)
+    require_complete(fit.tables)
+    ledger = Ledger(Rule(usual_tolerance(fit) if tolerance is None else tolerance))
+    methods, ledger.notes = _bootstraps(fit, is_base) if replicates else ([], [])
     if not is_base and fit.n_components == 1:
-        notes.append(_causes.ONE_AXIS)
+        ledger.notes.append(ONE_AXIS)
     job = (
         distatisr_options(fit)
-        | _data(tables)
+        | _data(fit.tables)
         | {
             "is_base": is_base,
             "script": shipped("r_reference") / "distatis.R",
@@ -118,16 +128,17 @@ def crosscheck(
                 timeout=timeout,
             )
         except RError as error:
-            cause = _causes.constant_tables(fit)
+            cause = constant_tables(fit)
             if not cause or is_base or error.variables_lost or isinstance(error, RTimeoutError):
                 raise
-            return failure(fit, "normalising", f"{cause} ({error})", tolerance, name)
+            ledger.fail("normalising", f"{cause} ({error})")
+            return ledger.close(name, fit.tables.describe())
 
-    def resample(fit: DistatisResult, method: str) -> Array:
-        drawn = resample_tables(fit, replicates, method=method, rng=RRandom(seed))
-        return np.moveaxis(drawn.scores, 0, 2)
+    def resample(fit: DistatisResult, method: Any) -> BootstrapResult:
+        return resample_tables(fit, replicates, method, RRandom(seed))
 
-    return report_on(fit, RResult(result, fit), tolerance, name, notes, resample)
+    compare_fit(ledger, fit, result, resample=resample)
+    return ledger.close(name, fit.tables.describe())
 
 
 def _data(tables: Tables) -> dict[str, Any]:
@@ -135,7 +146,7 @@ def _data(tables: Tables) -> dict[str, Any]:
         return {"data": tables, "metric": None}
     if tables.kind == "sorting":
         frame = frame.apply(lambda groups: pd.factorize(groups)[0] + 1)
-    panel = r_array(frame, tables.items, tables.names)
+    panel = by(frame, "item table", tables.items, tables.names)
     return {"data": panel, "metric": tables.options.get("metric", "ranks")}
 
 

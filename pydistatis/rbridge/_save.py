@@ -3,8 +3,10 @@
 import os
 
 from pydistatis._output import staged_file
+from pydistatis.fit import DistatisResult
 from pydistatis.rbridge._export import adapt
 from pydistatis.rvalues import to_tree, write_rds
+from pydistatis.tables import Tables
 
 
 def save_rds(value: object, path: str | os.PathLike[str], overwrite: bool = False) -> None:
@@ -14,7 +16,7 @@ def save_rds(value: object, path: str | os.PathLike[str], overwrite: bool = Fals
     ----------
     value
         `Tables` become the items x items x tables cube that DistatisR's ``distatis`` takes, and a
-        fit becomes the list that it returns. Anything else is converted as in a `Session`.
+        fit becomes the list that it returns. Other results take DistatisR's shape where it has one.
     path : str or path
     overwrite : bool
 
@@ -29,5 +31,6 @@ def save_rds(value: object, path: str | os.PathLike[str], overwrite: bool = Fals
     <R DistatisR of 4: 'res4Cmat', 'res4Splus', 'compact', 'params'>
     """
     tree = to_tree(value, adapt)
-    with staged_file(path, overwrite) as staged:
+    tables = value.tables if isinstance(value, DistatisResult) else value
+    with staged_file(path, overwrite, tables.paths if isinstance(tables, Tables) else ()) as staged:
         write_rds(tree, staged)

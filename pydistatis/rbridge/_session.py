@@ -227,7 +227,8 @@ class Session:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<{'closed ' * self._is_closed}session of R {self.installation.version} at {self.installation.home}>"
+        r = self.installation
+        return f"<{'closed ' * self._is_closed}session of R {r.version} at {r.home}>"
 
     def _fetcher(self) -> Callable[[Path, list[int]], list[Any]]:
         """Return how to read stored variables: through this session, and later through another."""

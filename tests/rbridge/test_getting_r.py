@@ -94,7 +94,7 @@ def test_install_refuses_a_path_that_r_cannot_start_from(no_r, tmp_path, monkeyp
 
 def test_without_distatisr_a_crosscheck_says_how_to_go_on(r, monkeypatch):
     monkeypatch.setattr(r, "installation", r.installation._replace(distatisr=""))
-    with pytest.raises(rbridge.RUnavailableError, match=r'r install\n.*reference="base"'):
+    with pytest.raises(rbridge.RUnavailableError, match=r"r install\n.*reference='base'"):
         rbridge.crosscheck([[3, 4, 5], [2, 4, 4]], session=r)
 
 

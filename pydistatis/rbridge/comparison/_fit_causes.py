@@ -1,17 +1,20 @@
-"""Finding out why R's result differs: each usual cause is tried on the numbers."""
+"""Finding out why R's fit differs: the causes that are particular to DISTATIS."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import product
 from typing import Any, cast
 
 import numpy as np
 
-from pydistatis._errors import DistatisWarning, InputError, listing
+from pydistatis._errors import DistatisWarning, InputError, listing, option
 from pydistatis._options import NORMALIZATIONS, SIMILARITIES
 from pydistatis.core.linalg import Array, ratio
 from pydistatis.fit import DistatisResult, distatis
-from pydistatis.rbridge._stages import STAGES, RResult
+from pydistatis.rbridge._labelled import Labelled
+from pydistatis.rbridge.comparison._causes import constant_factor
+from pydistatis.rbridge.comparison._rule import Rule
 from pydistatis.tables import Tables
 
 ON_PURPOSE = "This difference is on purpose."
@@ -25,30 +28,28 @@ NEGATIVE_EIGENVALUES = (
 ONE_AXIS = "DistatisR cannot keep one axis, so it kept two. pydistatis allows one on purpose."
 
 
-def find_cause(
-    fit: DistatisResult, result: RResult, stage: str, ours: Array, theirs: Array, tolerance: float
-) -> str | None:
-    """Return the first cause that accounts for the stage at which the two first differ."""
-    if ours.shape != theirs.shape:
-        return None
-    if not np.isfinite(theirs).all():
-        return constant_tables(fit) or "R's values are missing or infinite."
-    evidence = _Evidence(fit, result, stage, ours, theirs, max(tolerance, 1e-6))
-    tests = (
-        evidence.misread_input,
-        evidence.other_options,
-        evidence.factor,
-        evidence.opposed_table,
-        evidence.label_order,
-        evidence.flipped_rows,
-        evidence.other_tables,
-    )
-    return next(filter(None, (test() for test in tests)), None)
-
-
-def quiet_fit(*arguments: Any) -> DistatisResult:
+def refit(
+    fit: DistatisResult, count: int, tables: Tables | None = None, **changes: Any
+) -> DistatisResult:
+    """Fit again with some changes, without repeating the warnings."""
+    options: dict[str, Any] = {
+        "normalization": fit.normalization,
+        "similarity": fit.similarity,
+        "groups": fit.groups,
+    }
     with warnings.catch_warnings(action="ignore", category=DistatisWarning):
-        return distatis(*arguments)
+        return distatis(fit.tables if tables is None else tables, count, **options | changes)
+
+
+def incomparable(fit: DistatisResult, stages: set[str], notes: list[str]) -> set[str]:
+    """Return those of DistatisR's stages that mean something else for this fit, and say why."""
+    if fit.spectrum.iloc[-1] < 0 and (shares := stages & {"percentages", "inertia", "cos2"}):
+        notes.append(NEGATIVE_EIGENVALUES)
+        return shares
+    if "cos2" in stages and not fit.inertia.all():
+        notes.append("cos2 was left out: an item lies at the origin, where R's value is noise.")
+        return {"cos2"}
+    return set()
 
 
 def constant_tables(fit: DistatisResult) -> str | None:
@@ -62,30 +63,43 @@ def constant_tables(fit: DistatisResult) -> str | None:
     )
 
 
-class _Evidence:
-    def __init__(
-        self,
-        fit: DistatisResult,
-        result: RResult,
-        stage: str,
-        ours: Array,
-        theirs: Array,
-        tolerance: float,
-    ) -> None:
-        self.fit, self.result, self.stage = fit, result, stage
-        self.ours, self.theirs, self.tolerance = ours, theirs, tolerance
-        self.is_cube = STAGES[stage].axes == "item item table"
+@dataclass
+class Evidence:
+    """The first stage that differs, and what else is known of R's run.
 
-    def close(self, ours: Any, theirs: Array) -> bool:
-        return bool(np.abs(ours - theirs).max() <= self.tolerance * np.abs(theirs).max())
+    `params` are the options that DistatisR recorded. `is_crossed` says that its columns were in
+    another order than its rows. `is_rs` says whether another fit gives R's numbers.
+    """
+
+    fit: DistatisResult
+    stage: str
+    ours: Labelled
+    theirs: Array
+    rule: Rule
+    params: Mapping[str, Any]
+    is_crossed: bool
+    is_rs: Callable[[DistatisResult], bool]
+
+    def find_cause(self) -> str | None:
+        """Return the first cause that accounts for the difference."""
+        if not np.isfinite(self.theirs).all():
+            return constant_tables(self.fit)
+        if self.fit.tables.missing is not None:
+            return None
+        if constant_factor(self.ours.values, self.theirs, self.rule) is not None:
+            return self.misread_input() or self.other_options() or self.halving()
+        tests = [self.misread_input, self.other_options, self.opposed_table]
+        if self.ours.roles == ("item", "item", "table"):
+            tests += [self.label_order, self.other_tables]
+        return next(filter(None, (test() for test in tests)), None)
 
     def misread_input(self) -> str | None:
-        if self.result.crossed:
+        if self.is_crossed:
             return (
                 "Label order: R's rows and columns have their labels in different orders. "
                 f"DistatisR ignores labels, and pydistatis aligns by them. {ON_PURPOSE}"
             )
-        if self.fit.tables.kind == "covariances" and self.result.params.get("Distance"):
+        if self.fit.tables.kind == "covariances" and self.params.get("Distance"):
             return (
                 "R took similarities as distances; it needs Distance = FALSE. pydistatis refuses "
                 f"distances whose diagonal is not zero. {ON_PURPOSE}"
@@ -93,11 +107,11 @@ class _Evidence:
         return None
 
     def other_options(self) -> str | None:
-        """Refit under other options, fewest changes first, until one gives R's compromise."""
-        fit, wanted = self.fit, self.result.stages.get("compromise")
-        if wanted is None or self.close(fit.solution.compromise, wanted):
+        """Refit under other options, fewest changes first, until one gives R's numbers."""
+        fit = self.fit
+        if self.is_rs(fit):
             return None
-        norm = self.result.params.get("Norm", "MFA")
+        norm = self.params.get("Norm", "MFA")
         groupings = {"": fit.groups}
         if fit.groups is not None:
             groupings["R did not balance the groups."] = None
@@ -106,16 +120,21 @@ class _Evidence:
             [("", fit.normalization)]
             + [(_normalized_by(x, norm), x) for x in NORMALIZATIONS if x != fit.normalization],
             [("", fit.similarity)]
-            + [(f"R used similarity={x!r}.", x) for x in SIMILARITIES if x != fit.similarity],
+            + [
+                (f"R used {option('similarity', x)}.", x)
+                for x in SIMILARITIES
+                if x != fit.similarity
+            ],
             list(groupings.items()),
         ]
         for choice in sorted(product(*choices), key=lambda c: sum(bool(x) for x, _ in c))[1:]:
-            changes, (tables, *options) = zip(*choice, strict=True)
+            changes, (tables, *values) = zip(*choice, strict=True)
             try:
-                other = quiet_fit(tables, 1, *options)
+                options = zip(("normalization", "similarity", "groups"), values, strict=True)
+                other = refit(fit, fit.n_components, tables, **dict(options))
             except InputError:
                 continue
-            if self.close(other.solution.compromise, wanted):
+            if self.is_rs(other):
                 return " ".join(filter(None, changes))
         return None
 
@@ -132,32 +151,24 @@ class _Evidence:
             return
         if tables.kind == "sorting":
             metric: Any = "chi2" if tables.options["metric"] == "binary" else "binary"
-            yield f"R used metric={metric!r}.", Tables.from_sorting(cast(Any, tables.frame), metric)
+            yield (
+                f"R used {option('metric', metric)}.",
+                Tables.from_sorting(cast(Any, tables.frame), metric),
+            )
         for change, other in (("squares", cube**2), ("square roots", np.sqrt(np.abs(cube)))):
             other *= 1 - np.eye(tables.n_items)
             cause = (
                 f"Squared against unsquared distances: R analysed the {change} of the distances "
-                "that Python analysed. See square= in Tables.from_distances."
+                f"that Python analysed. See {option('square')}."
             )
             yield cause, Tables.from_distances(other, square=False, symmetrize=True, **labels)
 
-    def factor(self) -> str | None:
-        factor = np.vdot(self.ours, self.theirs).real / np.vdot(self.ours, self.ours)
-        if not self.close(factor * self.ours, self.theirs):
-            return None
-        fit, n = self.fit, self.fit.tables.n_items
-        halving = {"none": 0.5, "nuclear": 0.5**0.5}.get(fit.normalization, np.nan)
-        if fit.tables.options.get("center") and abs(factor - halving) <= self.tolerance:
+    def halving(self) -> str | None:
+        half = {"none": 0.5, "nuclear": 0.5**0.5}.get(self.fit.normalization, np.nan)
+        is_centred = self.fit.tables.options.get("center")
+        if is_centred and self.rule.is_close(half * self.ours.values, self.theirs):
             return f"DistatisR halves centred covariances, and pydistatis does not. {ON_PURPOSE}"
-        for power, shown in ((1, "n/(n-1)"), (0.5, "the square root of n/(n-1)")):
-            expected = (n / (n - 1)) ** power
-            for verb, value in (("times", expected), ("divided by", 1 / expected)):
-                if abs(factor - value) <= self.tolerance:
-                    return (
-                        f"R's values are Python's {verb} {shown} = {expected:.6g}: one side "
-                        "divides its variances by n, and the other by n - 1."
-                    )
-        return f"R's values are Python's times {factor:.6g}: the units or the scaling differ."
+        return None
 
     def opposed_table(self) -> str | None:
         opposed = self.fit.solution.opposed
@@ -177,43 +188,26 @@ class _Evidence:
     def label_order(self) -> str | None:
         """Look for the same numbers in other places."""
         cause = "Label order: R has the same numbers under other {} labels."
-        if self.stage == "compromise":
-            is_same = self.close(np.sort(self.ours, None), np.sort(self.theirs, None))
-            return cause.format("item") if is_same else None
-        if self.stage == "weights":
-            is_same = self.close(np.sort(self.ours), np.sort(self.theirs))
-            return cause.format("table") if is_same else None
-        if not self.is_cube:
-            return None
-        ours, theirs = (x.reshape(-1, x.shape[2]) for x in (self.ours, self.theirs))
+        cubes = self.ours.values, self.theirs
+        ours, theirs = (x.reshape(-1, x.shape[2]) for x in cubes)
         probe = np.random.default_rng(0).normal(size=len(ours))
-        if self.close(ours[:, np.argsort(probe @ ours)], theirs[:, np.argsort(probe @ theirs)]):
+        if self.rule.is_close(
+            ours[:, np.argsort(probe @ ours)], theirs[:, np.argsort(probe @ theirs)]
+        ):
             return cause.format("table")
         ours, theirs = (np.sort(ratio(x, np.abs(x).max(axis=0)), axis=0) for x in (ours, theirs))
-        if self.close(ours, theirs) and not self.close(
-            *(ratio(x, np.abs(x).max(axis=(0, 1))) for x in (self.ours, self.theirs))
+        if self.rule.is_close(ours, theirs) and not self.rule.is_close(
+            *(ratio(x, np.abs(x).max(axis=(0, 1))) for x in cubes)
         ):
             return cause.format("item") + " R stacks tables by position, and pydistatis by label."
         return None
 
-    def flipped_rows(self) -> str | None:
-        roles = STAGES[self.stage].roles
-        if roles[1:2] != ["axis"] or not self.close(np.abs(self.ours), np.abs(self.theirs)):
-            return None
-        gaps = np.abs(self.ours - self.theirs).reshape(len(self.ours), -1).max(axis=1)
-        labels = self.fit.tables.items if roles[0] == "item" else self.fit.tables.names
-        return (
-            f"The sign differs for {roles[0]} {listing(labels[gaps > self.tolerance * gaps.max()])}"
-            " alone. Only a whole axis may change sign."
-        )
-
     def other_tables(self) -> str | None:
-        if not self.is_cube:
-            return None
-        if not self.close(self.theirs.swapaxes(0, 1), self.theirs):
+        if not self.rule.is_close(self.theirs.swapaxes(0, 1), self.theirs):
             return "R's tables are not symmetric. pydistatis takes only symmetric tables."
-        gaps, sizes = (np.abs(x).max(axis=(0, 1)) for x in (self.ours - self.theirs, self.ours))
-        differs = gaps > self.tolerance * sizes
+        ours = self.ours.values
+        gaps, sizes = (np.abs(x).max(axis=(0, 1)) for x in (ours - self.theirs, ours))
+        differs = gaps > max(self.rule.tolerance, 1e-6) * sizes + self.rule.rounding
         tables = self.fit.tables
         cause = f"R had other data for table {listing(tables.names[differs])}."
         if tables.kind != "blocks":
@@ -231,7 +225,7 @@ class _Evidence:
 
 
 def _normalized_by(normalization: str, norm: str) -> str:
-    cause = f"Another normalisation: R used normalization={normalization!r}."
+    cause = f"Another normalisation: R used {option('normalization', normalization)}."
     if norm.lower() in NORMALIZATIONS and (norm.isupper() or norm.lower() == "none"):
         return cause
     return (
