@@ -59,7 +59,7 @@ def _convert(value: Any, convert: Convert) -> Node:
         if value.equals(to_python(source)):
             return source
     if isinstance(value, TypedNA):
-        return vector(pd.array([None], dtype="Int32" if value.type == "integer" else "str"))
+        return vector(pd.array([None], dtype="Int32" if value.type == "integer" else "string"))
     if isinstance(value, bytes | bytearray):
         return Node("raw", np.frombuffer(value, np.uint8))
     if isinstance(value, os.PathLike):
@@ -225,7 +225,7 @@ def _labelled_array(array: Any, convert: Convert) -> Node:
     cells = array.to_numpy().ravel(order="F")
     kind = array.attrs.get("r_type")
     if kind == "character" and cells.dtype == object:
-        cells = pd.array(cells, dtype="str")
+        cells = pd.array(cells, dtype="string")
     elif kind and cells.dtype == float:
         known = cells[~np.isnan(cells)]
         if kind == "logical" and np.isin(known, (0, 1)).all():

@@ -91,6 +91,7 @@ def _times(times: pd.DatetimeIndex) -> Node:
     seconds = (whole - np.datetime64(0, "s")) / second + (since - whole) / second
     if times.tz is None and not np.nansum(seconds % 86400):
         return Node("double", vector(seconds / 86400).values, {"class": text(["Date"])})
-    zone = text([getattr(times.tz, "key", "UTC")])
+    # pandas 2 has pytz's zones, which call their name "zone".
+    zone = text([getattr(times.tz, "key", None) or getattr(times.tz, "zone", None) or "UTC"])
     attributes = {"class": text(["POSIXct", "POSIXt"]), "tzone": zone}
     return Node("double", vector(seconds).values, attributes)
