@@ -110,14 +110,13 @@ class FromPDF(Numerical):
 
     def _heights(self, x: Floats) -> Floats:
         """Return the density on its own scale; 0 outside the support, at a pole, and for NaN."""
-        inside = (x >= self._ends[0]) & (x <= self._ends[1])
-        points = x[inside]
-        values = np.empty(len(points))
-        for piece in slices(len(points), _POINTS_AT_ONCE):
-            values[piece] = self._function(points[piece])
-        heights = np.zeros(x.shape)
-        heights[inside] = np.where((values > 0) & (values < np.inf), values, 0)
-        return heights
+        points, heights = x.ravel(), np.zeros(x.size)
+        for piece in slices(x.size, _POINTS_AT_ONCE):
+            inside = (points[piece] >= self._ends[0]) & (points[piece] <= self._ends[1])
+            if inside.any():
+                values = self._function(points[piece][inside])
+                heights[piece][inside] = np.where((values > 0) & (values < np.inf), values, 0)
+        return heights.reshape(x.shape)
 
     def _ppf(self, u: Floats) -> Floats:
         return self._pieces.ppf(u)
