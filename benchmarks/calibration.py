@@ -1,16 +1,24 @@
-"""Do the ellipses cover as often as they claim? Seeded simulations."""
+"""Do the ellipses cover as often as they claim, and is noise kept from looking like a finding?
 
+    python -m benchmarks.calibration [KIND:FILE ...]
+
+also takes studies of your own as populations, and shuffles them. All simulations are seeded.
+"""
+
+import sys
 import warnings
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 import pydistatis as pds
 from benchmarks.harness import heading, row
-from benchmarks.studies import structured_sorts, without_items
+from benchmarks.studies import distances_between, random_sorts, structured_sorts, without_items
 
-N_ITEMS = 12
-NOISE = {"clear": 0.5, "weak": 1.0}
+SIZES = (10, 25, 80)
+SHAPES = {"one axis": [1.3], "a plane": [1.3, 1], "axes 2 and 3 nearly tied": [1.3, 1, 0.97]}
 
 
 def fit_sorts(sorts, missing=0.0, rng=None, **options):
@@ -22,36 +30,201 @@ def fit_sorts(sorts, missing=0.0, rng=None, **options):
         return pds.distatis(pds.Tables.from_sorting(sorts), **options)
 
 
-def coverage(n_assessors, noise, n_panels, method="total", axes=2, missing=0.0, seed=0):
-    """Return the share of 95% ellipses that hold the item's place in a population of 3,000."""
-    rng, covered = np.random.default_rng(seed), []
+def fit_cube(cube, n_components=3):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", pds.DistatisWarning)
+        is_bare = not isinstance(cube, pds.Tables)
+        return pds.distatis(cube, n_components, square=False if is_bare else None)
+
+
+def places(n_items, spreads, rng):
+    """Return items with exactly these standard deviations on uncorrelated axes."""
+    points = rng.normal(size=(n_items, len(spreads)))
+    return np.linalg.qr(points - points.mean(axis=0))[0] * n_items**0.5 * spreads
+
+
+def as_distances(sorts):
+    groups = np.asarray(sorts).T
+    return (groups[:, :, None] != groups[:, None]).astype(float)
+
+
+def sorters(points, count, rng, noise=0.5):
+    return as_distances(structured_sorts(points, count, noise, rng))
+
+
+def nappers(points, count, rng, noise=0.5, erratic=1.0, skills=(0.5, 2)):
+    """Return assessors of varied skill, who place the first item `erratic` times as badly."""
+    points = np.pad(points, [(0, 0), (0, points.shape[1] == 1)])
+    errors = noise * rng.uniform(*skills, (count, 1, 1)) * rng.normal(size=(count, *points.shape))
+    errors[:, 0] *= erratic
+    return distances_between(points + errors)
+
+
+def shuffled(cube, rng):
+    orders = rng.permuted(np.tile(np.arange(cube.shape[1]), (len(cube), 1)), axis=1)
+    return cube[np.arange(len(cube))[:, None, None], orders[:, :, None], orders[:, None]]
+
+
+def laid_over(truth, scores, n_aligned):
+    """Turn the population's map as the replicates are turned: by rotation, then by signs."""
+    truth = np.pad(truth, [(0, 0), (0, scores.shape[1])])[:, : scores.shape[1]]
+    truth = truth * np.where(np.sum(truth * scores, axis=0) < 0, -1, 1)
+    first = slice(n_aligned)
+    truth[:, first] = truth[:, first] @ orthogonal_procrustes(truth[:, first], scores[:, first])[0]
+    return truth
+
+
+def coverage(population, n_tables, n_panels, rng, method="total", missing=0.0):
+    """Return the share of 95% ellipses that hold their item's place in the population's map.
+
+    `population` is a cube, or a function that makes one, anew for every five panels. Panels
+    without regions are left out; their share is returned too.
+    """
+    covered = []
     for panel in range(n_panels):
-        if panel % 10 == 0:
-            positions = rng.normal(size=(N_ITEMS, 2)) * [1.3, 1]
-            everyone = structured_sorts(positions, 3000, noise, rng)
-            truth = fit_sorts(everyone, n_components=axes).scores.to_numpy()
-        sorts = structured_sorts(positions, n_assessors, noise, rng)
-        fit = fit_sorts(sorts, missing, rng, n_components=axes)
-        rotated = truth @ orthogonal_procrustes(truth, fit.scores)[0]
-        covered.append(pds.bootstrap(fit, 300, method, rng).covers(rotated).mean())
-    return np.mean(covered)
+        if panel == 0 or (callable(population) and panel % 5 == 0):
+            everyone = population() if callable(population) else population
+            truth = fit_cube(everyone, 6).scores.to_numpy()
+        cube = everyone[rng.integers(len(everyone), size=n_tables)]
+        fit = fit_cube(without_items(cube, missing, rng) if missing else cube, 6)
+        boot = pds.bootstrap(fit, 200, method, rng)
+        if boot.has_regions:
+            points = laid_over(truth, fit.scores.to_numpy(), boot.n_aligned or 2)
+            covered.append(boot.covers(points).mean())
+    return np.mean(covered), 1 - len(covered) / n_panels
 
 
-def main():
-    columns = (
-        "partial",
-        "compromise",
-        "total",
-        "total, 3 axes kept",
-        "total, 30% of items missing",
+def simulated(assessors, n_items, spreads, rng, **options):
+    """Return a function that makes a population of 1,000 assessors."""
+    return lambda: assessors(places(n_items, spreads, rng), 1000, rng, **options)
+
+
+def disjoint_pairs(boot):
+    """Count the pairs of ellipses that some line separates."""
+    x, y, width, height, angle = boot.ellipses().to_numpy().T[:, :, None]
+    normals = np.linspace(0, 2 * np.pi, 360)
+    turns = normals - np.radians(angle)
+    centres = x * np.cos(normals) + y * np.sin(normals)
+    reach = np.hypot(width * np.cos(turns), height * np.sin(turns)) / 2
+    return int(((centres - reach)[:, None] > centres + reach).any(axis=2).sum()) // 2
+
+
+def findings_in_noise(cube, n_panels, rng):
+    """Shuffle each table's items. Return the shares with regions, disjoint pairs and any axis."""
+    found = []
+    for _ in range(n_panels):
+        fit = fit_cube(shuffled(cube, rng), 10)
+        boot = pds.bootstrap(fit, 100, rng=rng)
+        ratios = (boot.ratios.abs() > 2).mean(axis=None)
+        axes = pds.dimension_test(fit, 99, rng).n_axes
+        found.append([boot.has_regions, disjoint_pairs(boot) > 0, ratios, axes > 0])
+    return np.mean(found, axis=0)
+
+
+def false_ratios(n_items, n_tables, spreads, n_panels, rng):
+    """Return the share of ratios beyond 2 on the axes that follow the true ones."""
+    shares = []
+    for _ in range(n_panels):
+        fit = fit_cube(nappers(places(n_items, spreads, rng), n_tables, rng), None)
+        ratios = pds.bootstrap(fit, 100, rng=rng).ratios.iloc[:, len(spreads) :]
+        shares.append((ratios.abs() > 2).mean(axis=None))
+    return np.mean(shares)
+
+
+def clustered_sorts(count, rng, erratic=False):
+    """Return sorts of 12 items in 3 clusters, with a fifth of the items put anywhere."""
+    astray = rng.random((12, count)) < 0.2
+    astray[0] |= erratic
+    return as_distances(
+        np.where(astray, rng.integers(4, size=astray.shape), np.arange(12)[:, None] % 3)
     )
-    heading("Coverage of 95% ellipses: 200 panels a cell", "panel", *columns)
-    for structure, noise in NOISE.items():
-        for size in (25, 80):
-            rates = [coverage(size, noise, 200, method) for method in columns[:3]]
-            rates += [coverage(size, noise, 200, axes=3), coverage(size, noise, 200, missing=0.3)]
-            row(f"{structure} structure, {size} assessors", *(f"{rate:.1%}" for rate in rates))
+
+
+def correlations(count, rng):
+    """Return the correlations of 30 regions over 60 time points, from 3 factors."""
+    series = rng.normal(size=(30, 3)) / 2 @ rng.normal(size=(count, 3, 60))
+    series += rng.normal(size=series.shape)
+    return pds.Tables.from_covariances([np.corrcoef(person) for person in series])
+
+
+def dimension_studies(rng):
+    """Return, by name, the true number of axes and a function of the number of tables."""
+
+    def napping(spreads, count, missing=0.0, **options):
+        cube = nappers(places(12, spreads, rng), count, rng, **options)
+        return without_items(cube, missing, rng) if missing else cube
+
+    return {
+        "random sorts": (0, lambda count: as_distances(random_sorts(12, count, 6, rng))),
+        "sorts of 3 clusters": (2, partial(clustered_sorts, rng=rng)),
+        "the same, one item put anywhere": (2, partial(clustered_sorts, rng=rng, erratic=True)),
+        "nappings of a plane": (2, partial(napping, [1.3, 1])),
+        "the same, one item 5 times as noisy": (2, partial(napping, [1.3, 1], erratic=5)),
+        "the same, 25% of items missing": (2, partial(napping, [1.3, 1], missing=0.25)),
+        "three clear axes": (3, partial(napping, [1.3, 1.1, 0.9])),
+        "correlations from 3 factors": (3, partial(correlations, rng=rng)),
+    }
+
+
+def axes_found(study, n_tables, n_panels, rng):
+    fits = (fit_cube(study(n_tables)) for _ in range(n_panels))
+    return np.array([pds.dimension_test(fit, 199, rng).n_axes for fit in fits])
+
+
+def coverage_row(label, population, rng, sizes=SIZES, **options):
+    cells = dict.fromkeys(SIZES, "")
+    for size in sizes:
+        rate, without = coverage(population, size, 200, rng, **options)
+        cells[size] = f"{rate:.1%}" + (f" ({without:.0%})" if without >= 0.005 else "")
+    row(label, *cells.values())
+
+
+def main(own_studies=()):
+    rng, columns = np.random.default_rng(0), [f"{size} tables" for size in SIZES]
+    real = {"the beers": pds.datasets.load_beers().to_cube()}
+    for study in own_studies:
+        kind, path = study.split(":", 1)
+        real[Path(path).name] = pds.read(path, kind).to_cube()
+
+    heading("Coverage of 95% ellipses: 200 panels a cell", "population", *columns)
+    for name, assessors in [("sorts", sorters), ("nappings", nappers)]:
+        for shape, spreads in SHAPES.items():
+            for n in (6, 12, 30):
+                population = simulated(assessors, n, spreads, rng)
+                coverage_row(f"{name} of {n} items, {shape}", population, rng)
+    for label, options in [("equal skill", {"skills": (1, 1)}), ("one noisy item", {"erratic": 4})]:
+        population = simulated(nappers, 20, SHAPES["a plane"], rng, **options)
+        coverage_row(f"nappings of 20 items, a plane, {label}", population, rng)
+    coverage_row("sorts of 3 clusters", lambda: clustered_sorts(1000, rng), rng)
+    for name, cube in real.items():
+        coverage_row(name, cube, rng)
+    plane = simulated(sorters, 12, SHAPES["a plane"], rng)
+    coverage_row("sorts of 12 items, a plane, 30% missing", plane, rng, SIZES[1:], missing=0.3)
+    for method in ("compromise", "partial"):
+        coverage_row(f'sorts of 12 items, a plane, by "{method}"', plane, rng, method=method)
+
+    found = ("has regions", "any disjoint pair", "ratios beyond 2", "any axis by `dimension_test`")
+    heading("Items shuffled in each table: 300 panels a row, 10 axes kept", "study", *found)
+    for name, cube in real.items():
+        row(name, *(f"{rate:.1%}" for rate in findings_in_noise(cube, 300, rng)))
+
+    heading(
+        "Ratios beyond 2 on all axes after the true ones: 100 panels a cell", "nappings", *columns
+    )
+    for shape in ("one axis", "a plane"):
+        for n in (6, 12, 30):
+            rates = (false_ratios(n, size, SHAPES[shape], 100, rng) for size in SIZES)
+            row(f"{n} items, {shape}", *(f"{rate:.1%}" for rate in rates))
+
+    heading("Too many axes; too few: 400 panels a cell", "study", "true axes", *columns)
+    for name, (truth, study) in dimension_studies(rng).items():
+        counts = (axes_found(study, size, 400, rng) for size in SIZES)
+        row(
+            name,
+            str(truth),
+            *(f"{np.mean(x > truth):.1%}; {np.mean(x < truth):.1%}" for x in counts),
+        )
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -17,7 +17,7 @@ from benchmarks.studies import euclidean_cube
 REPLICATES = 1000
 
 
-def compare(tables, targets=(None,) * 5, r_replicates=REPLICATES):
+def compare(tables, targets=(None,) * 6, r_replicates=REPLICATES):
     """Time everything at 1,000 replicates. R's time is linear in them, so it may run fewer."""
     fit, cube = pds.distatis(tables), tables.to_cube().T
     distance = "TRUE" if tables.kind == "distances" else "FALSE"
@@ -38,7 +38,7 @@ def compare(tables, targets=(None,) * 5, r_replicates=REPLICATES):
         f'bootstrap, "{method}"': partial(pds.bootstrap, fit, REPLICATES, method, 0)
         for method in ("partial", "compromise", "total")
     }
-    for test in (pds.consensus_test, pds.pairwise_test):
+    for test in (pds.consensus_test, pds.pairwise_test, pds.dimension_test):
         jobs[test.__name__] = partial(test, fit, REPLICATES - 1, 0)
     for (name, run), target in zip(jobs.items(), targets, strict=True):
         peer, seconds = (
@@ -49,7 +49,7 @@ def compare(tables, targets=(None,) * 5, r_replicates=REPLICATES):
 
 
 def main(own_cubes=()):
-    compare(pds.Tables.from_distances(euclidean_cube(16, 100)), (100, 1000, 200, 50, 50))
+    compare(pds.Tables.from_distances(euclidean_cube(16, 100)), (100, 1000, 200, 50, 50, None))
     compare(pds.Tables.from_distances(euclidean_cube(70, 45, 8, shared=1)), r_replicates=50)
     for path in own_cubes:
         compare(pds.read(path, "covariances"), r_replicates=10)

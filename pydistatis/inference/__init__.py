@@ -2,6 +2,7 @@
 
 from pydistatis.inference._bootstrap import bootstrap
 from pydistatis.inference._consensus import ConsensusResult, consensus_test
+from pydistatis.inference._dimensions import DimensionResult, dimension_test
 from pydistatis.inference._pairwise import PairwiseResult, pairwise_test
 from pydistatis.inference._pvalues import format_pvalue
 from pydistatis.inference._regions import BootstrapResult
@@ -9,9 +10,11 @@ from pydistatis.inference._regions import BootstrapResult
 __all__ = [
     "BootstrapResult",
     "ConsensusResult",
+    "DimensionResult",
     "PairwiseResult",
     "bootstrap",
     "consensus_test",
+    "dimension_test",
     "format_pvalue",
     "pairwise_test",
 ]

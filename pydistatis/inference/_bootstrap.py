@@ -1,31 +1,33 @@
 """The three bootstraps. A replicate is a vector of counts, so no table is ever copied."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from pydistatis._errors import InputError
-from pydistatis._options import BOOTSTRAPS, one_of, require_memory, whole_number
+from pydistatis._options import BOOTSTRAPS, BootstrapMethod, one_of, require_memory, whole_number
 from pydistatis._progress import progress
 from pydistatis._r_names import naming_r_arguments
-from pydistatis._random import RStream, generator
+from pydistatis._random import Rng, RStream, generator
 from pydistatis._threads import serial_blas, slices, thread_count, threaded_sum
-from pydistatis.core.linalg import Array, descending_eigh
+from pydistatis.core.linalg import Array
 from pydistatis.core.refit import Refit
 from pydistatis.fit import DistatisResult, check_fit
+from pydistatis.inference._alignment import choose_alignment
+from pydistatis.inference._panel import panel_of
 from pydistatis.inference._regions import BootstrapResult
 from pydistatis.inference._resampling import independent_units
+from pydistatis.tables.labels import Labelling
 
 
 @naming_r_arguments
 def bootstrap(
     fit: DistatisResult,
     n_resamples: int = 1000,
-    method: str = "total",
-    rng: Any = None,
+    method: BootstrapMethod = "total",
+    rng: Rng = None,
     *,
-    clusters: Any = None,
+    clusters: Labelling | None = None,
 ) -> BootstrapResult:
     """Resample the tables, to see how far each item's place on the map could move.
 
@@ -35,13 +37,15 @@ def bootstrap(
         If it has groups, each group is resampled on its own. Tables of weight 0 are left out.
     n_resamples : int
     method : {"total", "compromise", "partial"}
-        "total" refits every replicate, and rotates its kept axes onto the fit's. The other two
+        "total" refits every replicate, and rotates as many of its axes onto the fit's as the
+        data call for. It gives no regions if the tables show no structure. The other two
         reproduce DistatisR's ``BootFromCompromise`` and ``BootFactorScores``; their ellipses
         are too small.
     rng : None, int, numpy.random.Generator or RRandom
         ``RRandom(s)`` draws the tables that DistatisR draws after ``set.seed(s)``.
     clusters : sequence, dict or Series, optional
-        The person that each table belongs to. One person's tables are drawn together.
+        The person behind each table; by default ``fit.tables.clusters``. One person's tables
+        are drawn together.
 
     Returns
     -------
@@ -65,8 +69,7 @@ def bootstrap(
     require_memory(8 * n_resamples * n * axes, f"Keeping {n_resamples:,} replicates")
     kept = solution.weights > 0
     units = independent_units(fit, clusters, kept)
-    groups = solution.groups
-    strata = _strata(units, None if groups is None else groups[kept])
+    strata = _strata(units, solution.groups, kept)
     draw = _drawer(rng, strata)
     if fit.tables.missing is not None and method != "total":
         raise InputError(
@@ -80,13 +83,23 @@ def bootstrap(
     )
     partial_scores = solution.partial_scores.reshape(count, -1)
     scores = np.empty((n_resamples, n, axes))
+    alignment = None
+    if method == "total":
+        panel = panel_of(fit, clusters)
+        with serial_blas():
+            panel_strata = _strata(panel.people, solution.groups, panel.kept)
+            alignment = choose_alignment(solution, panel, panel_strata)
 
     def replicate(counts: Array, out: Array) -> None:
         weights = refit.weights(counts)
-        if method == "total":
-            _rotate_maps(refit.compromises(weights, counts), solution.scores, out)
-        else:
+        if alignment is None:
             np.matmul(weights, partial_scores, out=out.reshape(len(out), -1))
+        else:
+            compromises = refit.compromises(weights, counts)
+            threaded_sum(
+                lambda part: alignment.apply(compromises[part], out[part]),
+                slices(len(out), 2**17 // n**2),
+            )
 
     # Passes over the tables are threaded already; otherwise the replicates are shared out.
     cells = count + (n * n if method == "total" or takes_passes else 0)
@@ -95,7 +108,7 @@ def bootstrap(
     with serial_blas(), progress("Bootstrap", n_resamples) as advance:
         for batch in slices(n_resamples, batch_cells // cells):
             counts, out = draw(batch.stop - batch.start), scores[batch]
-            if clusters is not None or not kept.all():
+            if not np.array_equal(units, np.arange(count)):
                 counts, drawn = np.zeros((len(out), count)), counts
                 counts[:, kept] = drawn[:, units]
             shared = not takes_passes and method != "partial" and counts.size + out.size > 2**14
@@ -105,17 +118,16 @@ def bootstrap(
             )
             advance(len(out))
     scores.flags.writeable = False
-    return BootstrapResult(
-        fit, method, scores, len(strata), len(strata) - len(set(strata.tolist()))
-    )
+    freedom = len(strata) - len(set(strata.tolist()))
+    return BootstrapResult(fit, method, scores, alignment, len(strata), freedom)
 
 
-def _strata(units: Array, groups: Array | None) -> Array:
+def _strata(units: Array, groups: Array | None, kept: Array) -> Array:
     """Return each unit's stratum. Units that span groups, as in repeated measures, share one."""
     strata = np.zeros(units.max() + 1, int)
     if groups is not None:
-        strata[units] = groups
-        strata *= (strata[units] == groups).all()
+        strata[units] = groups[kept]
+        strata *= (strata[units] == groups[kept]).all()
         if np.bincount(strata).max() < 2:
             raise InputError(
                 "Every group has one table or cluster, so there is nothing to resample."
@@ -123,7 +135,7 @@ def _strata(units: Array, groups: Array | None) -> Array:
     return strata
 
 
-def _drawer(rng: Any, strata: Array) -> Callable[[int], Array]:
+def _drawer(rng: Rng, strata: Array) -> Callable[[int], Array]:
     """Return a function that gives, for some replicates, how often each unit is drawn."""
     stream = rng if isinstance(rng, RStream) else generator(rng)
 
@@ -144,17 +156,3 @@ def _drawer(rng: Any, strata: Array) -> Callable[[int], Array]:
         return counts
 
     return draw
-
-
-def _rotate_maps(compromises: Array, target: Array, out: Array) -> None:
-    """Map each compromise, and turn its first axes onto the target (orthogonal Procrustes)."""
-    n, axes = target.shape
-    target = target / np.abs(target).max()
-
-    def rotate(part: slice) -> None:
-        values, vectors = descending_eigh(compromises[part], axes)
-        maps = vectors[:, :, :axes] * np.sqrt(np.maximum(values[:, None, :axes], 0))
-        left, _, right = np.linalg.svd(maps.mT @ target)
-        out[part] = maps @ (left @ right)
-
-    threaded_sum(rotate, slices(len(out), 2**17 // n**2))

@@ -2,32 +2,39 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from pydistatis._errors import InputError
-from pydistatis.core.linalg import Array
+from pydistatis._options import BootstrapMethod
+from pydistatis.core.linalg import Array, ratio
 from pydistatis.fit import DistatisResult
 from pydistatis.fit.frames import axis_positions, by_component
+from pydistatis.inference._alignment import Alignment
 from pydistatis.tables.labels import matching_order
 from pydistatis.tables.numbers import as_numbers
 
-_TYPICAL_TABLES = 2
+# Both were chosen by simulation; docs/inference.md has the coverage that they give.
+_FLOOR, _MOST_BORROWED = 0.35, 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BootstrapResult:
     """What `bootstrap` found.
 
-    Under the total bootstrap, regions are centred on the fit's scores and have Hotelling's
-    radius for the number of tables. Under the other two they are DistatisR's, and too small.
+    Under the total bootstrap, regions are centred on the fit's scores, and widened to cover as
+    often as they claim. Under the other two they are DistatisR's, and too small.
+
+    If the tables show no structure, the total bootstrap has no regions, and `caveat` says so.
+    Then the ellipses' shapes, the intervals, the standard errors and the ratios are NaN, and
+    `covers` rules out no point.
 
     Attributes
     ----------
     fit : DistatisResult
-    method : str
+    method : {"total", "compromise", "partial"}
     scores : numpy.ndarray of shape (resamples, items, components)
 
     Examples
@@ -39,14 +46,34 @@ class BootstrapResult:
     """
 
     fit: DistatisResult
-    method: str
+    method: BootstrapMethod
     scores: Array
+    _alignment: Alignment | None
     _n_units: int
     _freedom: int
 
     @property
+    def n_aligned(self) -> int:
+        """How many leading axes each replicate is rotated in; later axes get only a sign.
+
+        It depends on neither the seed nor the axes kept. It is 0 if there are no regions, and
+        under DistatisR's methods.
+        """
+        return 0 if self._alignment is None else self._alignment.n_aligned
+
+    @property
+    def has_regions(self) -> bool:
+        """False if the total bootstrap found no structure in the tables."""
+        return self.method != "total" or self.n_aligned > 0
+
+    @property
     def caveat(self) -> str | None:
         """The warning to show beside these results, if they need one."""
+        if not self.has_regions:
+            return (
+                "No confidence regions: the tables show no clear structure in common, so this map "
+                "could be noise."
+            )
         if self.method == "total":
             return None
         return f'The "{self.method}" bootstrap reproduces DistatisR; its ellipses are too small.'
@@ -54,14 +81,13 @@ class BootstrapResult:
     @property
     def standard_errors(self) -> pd.DataFrame:
         """The spread of each item's score on each axis."""
-        variances = np.einsum("iaa->ia", self._moments(list(range(self.fit.n_components)))[1])
-        return by_component(np.sqrt(variances), self.fit.tables.items)
+        return self._by_axis()[1]
 
     @property
     def ratios(self) -> pd.DataFrame:
         """Each score over its standard error. Beyond 2 or so, its sign is stable."""
-        errors = self.standard_errors
-        return self._moments(list(range(self.fit.n_components)))[0] / errors
+        centres, errors = self._by_axis()
+        return centres / errors
 
     def intervals(self, level: float = 0.95) -> pd.DataFrame:
         """Return a confidence interval for each score.
@@ -81,9 +107,10 @@ class BootstrapResult:
         >>> pds.bootstrap(pds.distatis(pds.datasets.load_beers()), rng=0).intervals().shape
         (24, 2)
         """
-        centres = self._moments(list(range(self.fit.n_components)))[0]
-        reach = self.standard_errors * self._radius(level, 1)
-        return pd.DataFrame({"low": (centres - reach).stack(), "high": (centres + reach).stack()})
+        centres, errors = self._by_axis()
+        reach = errors * self._radius(level, 1)
+        ends = {"low": centres - reach, "high": centres + reach}
+        return pd.DataFrame({name: end.stack(future_stack=True) for name, end in ends.items()})
 
     def ellipses(self, level: float = 0.95, axes: tuple[int, int] = (1, 2)) -> pd.DataFrame:
         """Return each item's confidence ellipse.
@@ -110,13 +137,16 @@ class BootstrapResult:
             level, axis_positions(axes, self.fit.n_components)
         )
         angles = np.degrees(np.arctan2(directions[:, 1, 1], directions[:, 0, 1])) % 180
+        angles[np.isnan(reach[:, 0])] = np.nan
         return pd.DataFrame(
             np.column_stack([centres, 2 * reach[:, ::-1], angles]),
             self.fit.tables.items,
             ["x", "y", "width", "height", "angle"],
         )
 
-    def covers(self, points: Any, level: float = 0.95, axes: tuple[int, int] = (1, 2)) -> pd.Series:
+    def covers(
+        self, points: pd.DataFrame | ArrayLike, level: float = 0.95, axes: tuple[int, int] = (1, 2)
+    ) -> pd.Series:
         """Say whether each item's point is inside its ellipse.
 
         Parameters
@@ -151,45 +181,79 @@ class BootstrapResult:
         )
         # An ellipse with no width, from tables that agree exactly, still holds its own centre.
         reach = np.maximum(reach, 1e-12 * np.abs(centres).max())
-        return pd.Series(np.linalg.norm(along / reach, axis=1) <= 1, items, name="covered")
+        is_outside = np.linalg.norm(along / reach, axis=1) > 1
+        return pd.Series(~is_outside, items, name="covered")
 
-    def _moments(self, positions: list[int]) -> tuple[Array, Array]:
-        replicates = self.scores[:, :, positions].transpose(1, 0, 2)
+    def _moments(self, axes: Array) -> tuple[Array, Array]:
+        """Return the items' centres and covariances, on the axes in each row of `axes`."""
         if len(self.scores) < 3:
             raise InputError(f"A spread needs at least 3 resamples; there are {len(self.scores)}.")
-        if self.method == "total":
-            # Measured from the fit itself, so that the replicates' bias widens the region.
-            centres = self.fit.solution.scores[:, positions]
-            divisor = len(self.scores) * self._freedom / self._n_units
+        replicates = self.scores[:, :, axes].transpose(2, 1, 0, 3)
+        if self._alignment is None:
+            centres, divisor = replicates.mean(axis=2), len(self.scores) - 1.0
         else:
-            centres, divisor = replicates.mean(axis=1), len(self.scores) - 1
-        deviations = replicates - centres[:, None]
+            # Measured from the fit itself, so that the replicates' bias widens the region.
+            centres = self.fit.solution.scores[:, axes].transpose(1, 0, 2)
+            divisor = len(self.scores) * self._freedom / self._n_units
+        deviations = replicates - centres[:, :, None]
         covariances = deviations.mT @ deviations / divisor
-        if self.method == "total":
-            # An item that no table happened to misplace is less certain than its replicates say.
-            covariances += covariances.mean(axis=0) * _TYPICAL_TABLES / self._n_units
-        return centres, covariances
+        if self._alignment is None:
+            return centres, covariances
+
+        # Noise drives tied axes apart, so replicates mix them less than new panels would. Such an
+        # axis may point anywhere: on average its scores must vary by as much as their own size.
+        least = self._alignment.ties[axes] * np.mean(centres**2, axis=1)
+        lacking = least - np.einsum("riaa->ria", covariances).mean(axis=1) * divisor / len(
+            self.scores
+        )
+        np.einsum("riaa->ria", covariances)[:] += np.maximum(lacking, 0)[:, None]
+        return centres, _raised_to_floor(covariances)
 
     def _radius(self, level: float, dimensions: int) -> float:
+        """Return how many standard errors a region reaches; NaN if there are no regions."""
         from scipy.special import fdtri
 
         if not isinstance(level, Real) or not 0 < level < 1:
             raise InputError(f"level must be between 0 and 1, such as 0.95; got {level!r}.")
+        if not self.has_regions:
+            return np.nan
         if self.method != "total":
             return float(dimensions * fdtri(dimensions, len(self.scores) - 1, level)) ** 0.5
-        freedom = self._freedom - dimensions + 1
-        if freedom < 1:
+        if self._freedom < dimensions:
             raise InputError(f"{self._n_units} tables or clusters are too few for an ellipse.")
-        return (
-            float(dimensions * self._freedom / freedom * fdtri(dimensions, freedom, level)) ** 0.5
-        )
+        # Hotelling's radius. The floor borrows from the other items, so a spread is known better
+        # than from the tables alone: as if each five items brought their own degrees of freedom.
+        freedom = self._freedom * min(max(1, self.fit.tables.n_items / 5), _MOST_BORROWED)
+        rest = freedom - dimensions + 1
+        return float(dimensions * freedom / rest * fdtri(dimensions, rest, level)) ** 0.5
 
     def _ellipsoids(self, level: float, positions: list[int]) -> tuple[Array, Array, Array]:
-        centres, covariances = self._moments(positions)
+        (centres,), (covariances,) = self._moments(np.array([positions]))
         variances, directions = np.linalg.eigh(covariances)
         return centres, np.sqrt(np.maximum(variances, 0)) * self._radius(level, 2), directions
 
+    def _by_axis(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Return the centres and the standard errors, taking each axis on its own."""
+        centres, variances = self._moments(np.arange(self.fit.n_components)[:, None])
+        errors = np.sqrt(variances[:, :, 0, 0].T) * (1 if self.has_regions else np.nan)
+        items = self.fit.tables.items
+        return by_component(centres[:, :, 0].T, items), by_component(errors, items)
+
     def __repr__(self) -> str:
-        count = len(self.scores)
-        text = f"{self.method.capitalize()} bootstrap: {count:,} replicates of the map"
+        text = f"{self.method.capitalize()} bootstrap: {len(self.scores):,} replicates of the map"
+        if self.n_aligned > 1:
+            text += f", rotated in {self.n_aligned} axes"
         return text if self.caveat is None else f"{text}\n{self.caveat}"
+
+
+def _raised_to_floor(covariances: Array) -> Array:
+    """Give each item, in every direction, at least a share of the typical item's variance.
+
+    An item that no table happened to misplace is less certain than its replicates say.
+    """
+    sizes = np.einsum("riaa->ri", covariances)
+    # A few erratic items must not set what is typical.
+    largest = 2 * np.quantile(sizes, 0.75, axis=1, keepdims=True)
+    shrunk = covariances * ratio(np.minimum(sizes, largest), sizes)[:, :, None, None]
+    shortfalls, directions = np.linalg.eigh(_FLOOR * shrunk.mean(axis=1)[:, None] - covariances)
+    return covariances + directions * np.maximum(shortfalls, 0)[:, :, None] @ directions.mT

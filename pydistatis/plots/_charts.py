@@ -1,6 +1,6 @@
 """Bar charts and heat maps."""
 
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -21,12 +21,14 @@ from pydistatis.plots.style import (
     plain_text,
     shown,
 )
-from pydistatis.tables.labels import group_codes
+from pydistatis.tables.labels import Labelling, group_codes
 
 _MOST_TICKS, _MOST_HEAT_ROWS = 40, 500
 
 
-def weights(fit: DistatisResult, ax: Axes | None = None, *, groups: Any = None) -> Axes:
+def weights(
+    fit: DistatisResult, ax: Axes | None = None, *, groups: Labelling | None = None
+) -> Axes:
     """Draw the tables' weights in order, beside the weight that all would have if equal.
 
     Parameters
@@ -68,7 +70,11 @@ def weights(fit: DistatisResult, ax: Axes | None = None, *, groups: Any = None) 
 
 
 def scree(
-    fit: DistatisResult, ax: Axes | None = None, *, of: str = "compromise", n_axes: int = 20
+    fit: DistatisResult,
+    ax: Axes | None = None,
+    *,
+    of: Literal["compromise", "tables"] = "compromise",
+    n_axes: int = 20,
 ) -> Axes:
     """Draw each axis's share of the inertia. The axes that the fit keeps are coloured.
 
@@ -108,7 +114,9 @@ def scree(
     return ax
 
 
-def rv_heatmap(fit: DistatisResult, ax: Axes | None = None, *, groups: Any = None) -> Axes:
+def rv_heatmap(
+    fit: DistatisResult, ax: Axes | None = None, *, groups: Labelling | None = None
+) -> Axes:
     """Draw the tables' similarities, by group and then by weight.
 
     Of more than 500 tables, an even selection is shown. Pairs that never met are grey.
@@ -139,7 +147,9 @@ def rv_heatmap(fit: DistatisResult, ax: Axes | None = None, *, groups: Any = Non
     return ax
 
 
-def residuals(fit: DistatisResult, ax: Axes | None = None, *, groups: Any = None) -> Axes:
+def residuals(
+    fit: DistatisResult, ax: Axes | None = None, *, groups: Labelling | None = None
+) -> Axes:
     """Draw ``fit.residuals``: which table departs from the compromise, about which item.
 
     Parameters
@@ -167,7 +177,7 @@ def residuals(fit: DistatisResult, ax: Axes | None = None, *, groups: Any = None
     return ax
 
 
-def _ordered_tables(fit: DistatisResult, groups: Any) -> tuple[Array, pd.Index, str]:
+def _ordered_tables(fit: DistatisResult, groups: Labelling | None) -> tuple[Array, pd.Index, str]:
     groups = fit.groups if groups is None else groups
     keys, note = [-fit.weights.to_numpy()], "by weight"
     if groups is not None:

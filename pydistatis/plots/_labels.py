@@ -8,6 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import LineCollection
+from matplotlib.text import Annotation
 from matplotlib.transforms import IdentityTransform
 
 from pydistatis.core.linalg import Array
@@ -31,11 +32,11 @@ class Labels(Artist):
     def __init__(self, ax: Axes, obstacles: Array | None = None) -> None:
         super().__init__()
         self.ax, self.points = ax, np.empty((0, 2)) if obstacles is None else obstacles
-        self.texts: list[Any] = []
+        self.texts: list[Annotation] = []
         self.set_in_layout(False)
         ax.add_artist(self)
 
-    def add(self, points: Array, labels: Iterable[Any], **style: Any) -> "Labels":
+    def add(self, points: Array, labels: Iterable[object], **style: Any) -> "Labels":
         texts = shown(labels)
         self.points = np.concatenate([self.points, points])
         size = 9 if len(texts) <= 30 else 7.5 if len(texts) <= 60 else 6.5

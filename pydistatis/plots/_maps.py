@@ -1,6 +1,7 @@
 """Maps of the items, the tables and the words."""
 
-from typing import Any
+import textwrap
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -25,13 +26,18 @@ from pydistatis.plots.style import (
     new_axes,
     series_style,
 )
-from pydistatis.tables.labels import group_codes
+from pydistatis.tables import Data
+from pydistatis.tables.labels import Labelling, group_codes
 
 Pair = tuple[int, int]
 
 
 def compromise_map(
-    fit: DistatisResult, ax: Axes | None = None, *, axes: Pair = (1, 2), colors: Any = None
+    fit: DistatisResult,
+    ax: Axes | None = None,
+    *,
+    axes: Pair = (1, 2),
+    colors: Labelling | None = None,
 ) -> Axes:
     """Draw the items on two axes of the compromise.
 
@@ -62,10 +68,10 @@ def partial_scores(
     fit: DistatisResult,
     ax: Axes | None = None,
     *,
-    groups: Any = None,
-    color_by: str | None = None,
+    groups: Labelling | None = None,
+    color_by: Literal["table", "group", "item"] | None = None,
     axes: Pair = (1, 2),
-    colors: Any = None,
+    colors: Labelling | None = None,
 ) -> Axes:
     """Draw where each table, or each group of tables, puts each item.
 
@@ -75,7 +81,7 @@ def partial_scores(
         As in `compromise_map`.
     groups : sequence, dict or Series, optional
         Each table's group; by default the fit's own groups.
-    color_by : {"table", "item"}, optional
+    color_by : {"table", "group", "item"}, optional
         By default the tables or groups have the colours if there are at most eight.
 
     Returns
@@ -132,11 +138,11 @@ def bootstrap_map(
     ax: Axes | None = None,
     *,
     level: float = 0.95,
-    shape: str = "ellipse",
+    shape: Literal["ellipse", "hull"] = "ellipse",
     axes: Pair = (1, 2),
-    colors: Any = None,
+    colors: Labelling | None = None,
 ) -> Axes:
-    """Draw each item with its confidence region.
+    """Draw each item with its confidence region, or say in the title why there are none.
 
     Parameters
     ----------
@@ -146,6 +152,7 @@ def bootstrap_map(
     level : float
     shape : {"ellipse", "hull"}
         A hull wraps the share `level` of the replicates that lie nearest their centre.
+        It shows their shape, but is not widened as an ellipse is, so it covers less often.
 
     Returns
     -------
@@ -161,6 +168,8 @@ def bootstrap_map(
     if not isinstance(boot, BootstrapResult):
         raise InputError(f"Expected the result of bootstrap(); got a {type(boot).__name__}.")
     shape, ellipses = one_of("shape", shape, ("ellipse", "hull")), boot.ellipses(level, axes)
+    if not boot.has_regions:
+        return _draw_items(boot.fit, ax, axes, colors, textwrap.fill(str(boot.caveat), 56))[0]
     title = f"{level * 100:g}% {shape}s, {boot.method} bootstrap"
     if boot.caveat:
         title += "\n(as in DistatisR: too small)"
@@ -189,13 +198,13 @@ def bootstrap_map(
 
 def vocabulary(
     fit: DistatisResult,
-    counts: Any,
+    counts: Data,
     ax: Axes | None = None,
     *,
     n_words: int = 40,
     stretch: bool = False,
     axes: Pair = (1, 2),
-    colors: Any = None,
+    colors: Labelling | None = None,
 ) -> Axes:
     """Draw the most used words among the items that they describe.
 
@@ -233,7 +242,11 @@ def vocabulary(
 
 
 def table_map(
-    fit: DistatisResult, ax: Axes | None = None, *, groups: Any = None, axes: Pair = (1, 2)
+    fit: DistatisResult,
+    ax: Axes | None = None,
+    *,
+    groups: Labelling | None = None,
+    axes: Pair = (1, 2),
 ) -> Axes:
     """Draw the tables by their similarities. The further right, the more a table agrees.
 
@@ -310,7 +323,7 @@ def _map_axes(ax: Axes, explained: pd.Series, axes: Pair, title: str) -> Axes:
 
 
 def _draw_items(
-    fit: DistatisResult, ax: Axes | None, axes: Pair, colors: Any, title: str
+    fit: DistatisResult, ax: Axes | None, axes: Pair, colors: Labelling | None, title: str
 ) -> tuple[Axes, Labels]:
     items, points = fit.tables.items, _plane(fit.solution.scores, axes)
     tints = item_colors(items, colors)

@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from pydistatis._errors import InputError, quote
 from pydistatis._shipped import shipped
 from pydistatis.core.linalg import Array
-from pydistatis.tables.labels import group_codes
+from pydistatis.tables.labels import Labelling, group_codes
 
 # Okabe and Ito's colour-blind-safe set, with Tol's wine and indigo for its faint yellow.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#332288")
@@ -50,7 +50,7 @@ def plain_text(size: float) -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontsize": size, "fontfamily": family}
 
 
-def shown(labels: Iterable[Any]) -> list[str]:
+def shown(labels: Iterable[object]) -> list[str]:
     """Return labels on one line each, without the middle of very long ones."""
     texts = ["".join(filter(str.isprintable, " ".join(str(label).split()))) for label in labels]
     half = _LONGEST_LABEL // 2
@@ -74,7 +74,7 @@ def _known_color(color: Any) -> Any:
     return _r_colors()[name]
 
 
-def item_colors(items: pd.Index, chosen: Any = None) -> Array:
+def item_colors(items: pd.Index, chosen: Labelling | None = None) -> Array:
     """Return each item's colour. It follows the label, not the order of the data."""
     if chosen is not None:
         codes, colors = group_codes(chosen, items, "colors")
@@ -88,7 +88,7 @@ def series_style(index: int) -> dict[str, Any]:
     return {"color": PALETTE[index % len(PALETTE)], "marker": MARKERS[index % len(MARKERS)]}
 
 
-def add_legend(ax: Axes, labels: Sequence[Any] | pd.Index, **style: Any) -> None:
+def add_legend(ax: Axes, labels: Sequence[object] | pd.Index, **style: Any) -> None:
     """Name tables or groups beside the axes, where the names cover nothing."""
     if len(labels) > 24:
         return

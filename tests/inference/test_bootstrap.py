@@ -5,10 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.patches import Ellipse
-from scipy.linalg import orthogonal_procrustes
 
 import pydistatis as pds
-from benchmarks.calibration import coverage
+from benchmarks.calibration import laid_over
 from benchmarks.studies import euclidean_cube, without_items
 from pydistatis import _progress
 from tests.oracle import assert_close, centre, plain_distatis
@@ -20,26 +19,19 @@ FIT = pds.distatis(CUBE)
 @pytest.mark.parametrize("shape", [(9, 12), (60, 50), (6, 1600), (210, 4)])
 def test_a_replicate_is_a_refit_of_the_drawn_tables(shape):
     cube = euclidean_cube(*shape, shared=1.5)
-    fit = pds.distatis(cube)
+    fit = pds.distatis(cube, 2)
     draws = pds.RRandom(3).sample(len(cube), 2 * len(cube), replace=True).reshape(2, -1) - 1
-    total, projected = (
-        pds.bootstrap(fit, 2, m, pds.RRandom(3)).scores for m in ("total", "compromise")
-    )
+    total, projected = (pds.bootstrap(fit, 2, m, pds.RRandom(3)) for m in ("total", "compromise"))
+    wide = pds.distatis(cube, 8)
+    every_axis = pds.bootstrap(wide, 2, rng=pds.RRandom(3)).scores
     for b, drawn in enumerate(draws):
-        refit = plain_distatis(-centre(cube[drawn]) / 2)
-        assert_close(
-            total[b], refit.scores @ orthogonal_procrustes(refit.scores, fit.scores)[0], 1e-6
-        )
-        assert_close(projected[b], refit.compromise @ (fit.scores / fit.eigenvalues))
-
-
-def test_the_default_ellipses_cover_and_distatisrs_do_not():
-    assert 0.92 <= coverage(25, 1.0, 60) <= 0.98
-    assert coverage(25, 1.0, 20, "partial") < 0.8
-
-
-def test_ellipses_cover_with_missing_items():
-    assert 0.92 <= coverage(40, 1.0, 40, missing=0.3) <= 0.98
+        compromise = plain_distatis(-centre(cube[drawn]) / 2).compromise
+        values, vectors = np.linalg.eigh(compromise)
+        refit = (vectors * np.sqrt(np.abs(values)))[:, ::-1]
+        expected = laid_over(refit, wide.scores.to_numpy(), total.n_aligned)
+        assert_close(total.scores[b], expected[:, :2], 1e-5)
+        assert_close(every_axis[b], expected, 1e-4)
+        assert_close(projected.scores[b], compromise @ (fit.scores / fit.eigenvalues))
 
 
 def test_a_seed_fixes_the_replicates_on_any_number_of_threads(monkeypatch):
@@ -85,8 +77,8 @@ def test_intervals_and_ratios_tell_one_story():
     boot = pds.bootstrap(FIT, rng=0)
     intervals = boot.intervals()
     assert_close(intervals.mean(axis=1), FIT.scores.stack())
-    # 2.201 is Student's t for 12 tables.
-    assert ((intervals.prod(axis=1) > 0) == (boot.ratios.stack().abs() > 2.201)).all()
+    # 2.087 is Student's t for 11 x 9 / 5 degrees of freedom.
+    assert ((intervals.prod(axis=1) > 0) == (boot.ratios.stack().abs() > 2.087)).all()
 
 
 def test_distatisrs_methods_say_that_they_are_too_small():
@@ -103,7 +95,7 @@ def test_distatisrs_methods_say_that_they_are_too_small():
         (lambda: pds.bootstrap(FIT, rng="x"), "rng must be"),
         (lambda: pds.bootstrap(FIT, 10**13), "GB of memory"),
         (lambda: pds.bootstrap(pds.distatis(CUBE[0])), "at least 2 usable tables"),
-        (lambda: pds.bootstrap(pds.distatis(CUBE[:2])).ellipses(), "too few for an ellipse"),
+        (lambda: pds.bootstrap(pds.distatis(CUBE[[0, 0]])).ellipses(), "too few for an ellipse"),
         (lambda: pds.bootstrap(FIT, 9).ellipses(95), "level must be between"),
         (lambda: pds.bootstrap(FIT, 9).ellipses(axes=(0, 1)), "from 1 to 3"),
         (lambda: pds.bootstrap(FIT, 9).covers(pd.DataFrame(np.ones((9, 1)))), "axes 1 and 2"),

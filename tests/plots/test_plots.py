@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -6,13 +7,13 @@ import pytest
 from matplotlib.figure import Figure
 
 import pydistatis as pds
-from benchmarks.studies import euclidean_cube
+from benchmarks.studies import euclidean_cube, random_sorts
 from pydistatis import plots
 from tests.oracle import assert_close
 
 HOSTILE = ["$x_", "$\\frac$", "<b>", "=1+1", "_under", "two\nlines", "é" * 80]
 FIT = pds.distatis(
-    pds.Tables.from_distances(euclidean_cube(7, 7, shared=1), items=HOSTILE, names=HOSTILE)
+    pds.Tables.from_distances(euclidean_cube(7, 7, shared=2), items=HOSTILE, names=HOSTILE)
 )
 COUNTS = pd.DataFrame(np.eye(7), HOSTILE, HOSTILE)
 MAPS = {
@@ -28,8 +29,6 @@ MAPS = {
 }
 CHARTS = {
     "weights": lambda ax: plots.weights(FIT, ax, groups=HOSTILE),
-    "scree": lambda ax: plots.scree(FIT, ax),
-    "table scree": lambda ax: plots.scree(FIT, ax, of="tables"),
     "rv": lambda ax: plots.rv_heatmap(FIT, ax),
     "residuals": lambda ax: plots.residuals(FIT, ax),
 }
@@ -59,9 +58,65 @@ def test_maps_have_equal_scales_inertia_and_clear_labels(name):
 
 
 @pytest.mark.parametrize("name", CHARTS)
-def test_charts_draw_with_hostile_labels(name):
-    ax = drawn(CHARTS[name])
-    assert ax.patches or ax.images
+def test_charts_show_hostile_labels_as_text(name):
+    names = {text.get_text() for text in drawn(CHARTS[name]).get_xticklabels()}
+    assert {"$\\frac$", "$x_", "two lines"} <= names
+
+
+def test_each_bar_is_the_weight_of_the_table_named_under_it():
+    fit = pds.distatis(pds.datasets.load_beers())
+    ax = drawn(lambda ax: plots.weights(fit, ax))
+    heights = [bar.get_height() for bar in ax.patches]
+    assert_close([bar.get_center()[0] for bar in ax.patches], ax.get_xticks())
+    assert heights == fit.weights[[text.get_text() for text in ax.get_xticklabels()]].tolist()
+    assert heights == sorted(heights, reverse=True)
+
+
+@pytest.mark.parametrize(("of", "n_kept"), [("compromise", 3), ("tables", 1)])
+def test_the_scree_shows_each_axis_share_and_colours_those_kept(of, n_kept):
+    bars = drawn(lambda ax: plots.scree(FIT, ax, of=of)).patches
+    values = FIT.spectrum[:6] if of == "compromise" else FIT.table_eigenvalues
+    assert_close([bar.get_height() for bar in bars], values / values.sum())
+    assert [bar.get_facecolor() for bar in bars].count(bars[0].get_facecolor()) == n_kept
+
+
+def test_heat_maps_show_the_values_under_their_names():
+    fit = pds.distatis(pds.datasets.load_beers())
+    for draw, values in [(plots.rv_heatmap, fit.rv), (plots.residuals, fit.residuals.T)]:
+        ax = drawn(partial(draw, fit))
+        rows, columns = (
+            [text.get_text() for text in axis.get_ticklabels()] for axis in (ax.yaxis, ax.xaxis)
+        )
+        assert_close(ax.images[0].get_array(), values.loc[rows, columns])
+
+
+@pytest.mark.parametrize(("level", "axes"), [(0.95, (1, 2)), (0.8, (3, 1))])
+def test_the_drawn_outline_is_the_edge_of_the_region(level, axes):
+    boot = pds.bootstrap(FIT, 200, rng=0)
+    ax = drawn(lambda ax: plots.bootstrap_map(boot, ax, level=level, axes=axes))
+    for turn in np.linspace(0, 6, 9):
+        for reach in (0.99, 1.01):
+            on_circle = reach * np.array([np.cos(turn), np.sin(turn)])
+            points = np.array([e.get_patch_transform().transform(on_circle) for e in ax.patches])
+            assert (boot.covers(points, level, axes) == (reach < 1)).all()
+            assert reach > 1 or all(ax.viewLim.contains(*point) for point in points)
+
+
+def test_a_hull_wraps_its_share_of_the_replicates():
+    boot = pds.bootstrap(FIT, 200, rng=0)
+    ax = drawn(lambda ax: plots.bootstrap_map(boot, ax, level=0.8, shape="hull"))
+    for hull, cloud in zip(ax.patches, boot.scores[:, :, :2].swapaxes(0, 1), strict=True):
+        assert hull.get_path().contains_points(cloud, radius=1e-9).sum() == 160
+
+
+@pytest.mark.parametrize("shape", ["ellipse", "hull"])
+def test_noise_is_drawn_without_regions_and_the_figure_says_why(shape):
+    boot = pds.bootstrap(pds.distatis(pds.Tables.from_sorting(random_sorts(8, 12))), 50, rng=0)
+    ax = drawn(lambda ax: plots.bootstrap_map(boot, ax, shape=shape))
+    assert len(ax.patches) == 0
+    assert "no clear structure" in " ".join(ax.get_title().split())
+    assert "95%" not in ax.get_title()
+    assert_close(ax.collections[0].get_offsets(), boot.fit.scores[["dim1", "dim2"]])
 
 
 def test_the_map_shows_the_scores_and_an_item_keeps_its_colour():

@@ -1,0 +1,118 @@
+"""A fit's tables as a sample of independent people, whose spread says how sure their mean is."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pydistatis._threads import slices
+from pydistatis.core.distatis import balance
+from pydistatis.core.linalg import Array, double_center, ratio, squared_distances
+from pydistatis.fit import DistatisResult
+from pydistatis.inference._resampling import independent_units
+from pydistatis.tables.labels import Labelling
+
+
+class Panel:
+    """One table for each person: the mean of their normalised tables, which are never copied.
+
+    The fit's weights favour the tables that happen to agree, and so find structure in noise.
+    Here every person has the same entry in `shares`, but for the balance between groups.
+
+    Attributes
+    ----------
+    kept, people
+        Which tables hold anything, and the person behind each of those.
+    unit
+        What the normalised tables are divided by, to keep their squares in range.
+    n_unknown
+        The number of pairs of items that too few people saw to show any spread.
+    """
+
+    n_unknown = 0
+
+    def __init__(self, fit: DistatisResult, clusters: Labelling | None) -> None:
+        solution = fit.solution
+        self.storage, coefficients, self.kept, survey = solution.tables
+        self.people = independent_units(fit, clusters, self.kept)
+        self.n_people, self.n_items = int(self.people.max()) + 1, self.storage.n_items
+        self.unit = float((coefficients * survey.sizes)[self.kept].max())
+        fractions = 1 / np.bincount(self.people)[self.people]
+        self._coefficients = coefficients[self.kept] / self.unit * fractions
+        groups = None if solution.groups is None else solution.groups[self.kept]
+        self.shares = np.bincount(self.people, balance(fractions / self.n_people, groups))
+        row_sums = solution.compromise.sum(axis=1)
+        self.is_centred = np.abs(row_sums).max() <= 1e-8 * solution.eigenvalues[0]
+
+    def sums(self, weights: Array) -> Array:
+        """Return one sum of the people's tables for each row of `weights`."""
+        by_table = np.zeros((self.storage.n_tables, len(weights)))
+        by_table[self.kept] = weights.T[self.people] * self._coefficients[:, None]
+        return self.storage.weighted_sums(by_table)
+
+    def tables(self) -> Iterator[Array]:
+        """Yield the people's tables in their order, a few at a time."""
+        places = np.flatnonzero(self.kept)
+        if np.array_equal(self.people, np.arange(len(places))):
+            for part in slices(len(places), 2**17 // self.n_items**2):
+                span = slice(places[part.start], places[part.stop - 1] + 1)
+                tables = self.storage.take(span)[self.kept[span]]
+                tables *= self._coefficients[part, None, None]
+                yield tables
+            return
+        order = np.argsort(self.people, kind="stable")
+        for own in np.split(order, np.bincount(self.people).cumsum()[:-1]):
+            tables = np.concatenate([self.storage.take(slice(k, k + 1)) for k in places[own]])
+            yield np.tensordot(self._coefficients[own], tables, 1)[None]
+
+    def known_part(self, matrices: Array) -> Array:
+        """Return cross-products without what they say of the unknown pairs."""
+        return matrices
+
+
+class IncompletePanel(Panel):
+    """Stand-ins for incomplete tables, which once filled in would agree too well.
+
+    A stand-in is the mean of the observed cells, plus the person's departures from it on their
+    own cells. Where few people saw a cell, their departures are stretched, so that the stand-ins'
+    spread gives that cell's standard error.
+    """
+
+    def __init__(self, fit: DistatisResult, clusters: Labelling | None) -> None:
+        super().__init__(fit, clusters)
+        observed = self.storage.observed[self.kept]
+        filled = self._cells(fit.solution.tables.take(slice(None))[self.kept] / self.unit)
+        cells, counts = np.zeros((2, self.n_people, self.n_items, self.n_items))
+        np.add.at(cells, self.people, filled * observed)
+        np.add.at(counts, self.people, observed)
+        cells, seen = ratio(cells, counts), counts > 0
+
+        witnesses, seen_share = seen.sum(axis=0), np.tensordot(self.shares, seen, 1)
+        self._known = witnesses > 1
+        self.n_unknown = np.count_nonzero(np.triu(~self._known, 1))
+        mean = ratio(np.tensordot(self.shares, cells, 1), seen_share)
+        # Departures from the mean of m values are too small by the root of (m - 1) / m.
+        stretch = np.sqrt(ratio(witnesses * (1 - 1 / self.n_people), np.maximum(witnesses - 1, 0)))
+        departures = (cells - mean) * seen * ratio(stretch, seen_share)
+        mean = np.where(self._known, mean, filled.mean(axis=0))
+        self._stand_ins = self._products(mean + departures)
+
+    def sums(self, weights: Array) -> Array:
+        return np.tensordot(weights, self._stand_ins, 1)
+
+    def tables(self) -> Iterator[Array]:
+        yield self._stand_ins
+
+    def known_part(self, matrices: Array) -> Array:
+        return self._products(self._cells(matrices) * self._known)
+
+    def _cells(self, products: Array) -> Array:
+        """Undo the centring, which mixes the observed cells with the filled ones."""
+        return squared_distances(products) if self.is_centred else products
+
+    def _products(self, cells: Array) -> Array:
+        return double_center(cells) / -2 if self.is_centred else cells
+
+
+def panel_of(fit: DistatisResult, clusters: Labelling | None) -> Panel:
+    """Return the people behind a fit."""
+    return (Panel if fit.tables.missing is None else IncompletePanel)(fit, clusters)
