@@ -88,7 +88,7 @@ class IncompletePanel(Panel):
 
         witnesses, seen_share = seen.sum(axis=0), np.tensordot(self.shares, seen, 1)
         self._known = witnesses > 1
-        self.n_unknown = np.count_nonzero(np.triu(~self._known, 1))
+        self.n_unknown = int(np.triu(~self._known, 1).sum())
         mean = ratio(np.tensordot(self.shares, cells, 1), seen_share)
         # Departures from the mean of m values are too small by the root of (m - 1) / m.
         stretch = np.sqrt(ratio(witnesses * (1 - 1 / self.n_people), np.maximum(witnesses - 1, 0)))

@@ -16,8 +16,8 @@ from pydistatis.inference._alignment import Alignment
 from pydistatis.tables.labels import matching_order
 from pydistatis.tables.numbers import as_numbers
 
-# Both were chosen by simulation; docs/inference.md has the coverage that they give.
-_FLOOR, _MOST_BORROWED = 0.35, 3
+# These were chosen by simulation; docs/inference.md has the coverage that they give.
+_FLOOR, _FEW_TABLES, _MOST_BORROWED = 0.45, 4, 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -207,7 +207,9 @@ class BootstrapResult:
             self.scores
         )
         np.einsum("riaa->ria", covariances)[:] += np.maximum(lacking, 0)[:, None]
-        return centres, _raised_to_floor(covariances)
+        # With few tables the radius is wide already, and a lower floor will do.
+        share = _FLOOR * self._n_units / (self._n_units + _FEW_TABLES)
+        return centres, _raised_to_floor(covariances, share)
 
     def _radius(self, level: float, dimensions: int) -> float:
         """Return how many standard errors a region reaches; NaN if there are no regions."""
@@ -246,7 +248,7 @@ class BootstrapResult:
         return text if self.caveat is None else f"{text}\n{self.caveat}"
 
 
-def _raised_to_floor(covariances: Array) -> Array:
+def _raised_to_floor(covariances: Array, share: float) -> Array:
     """Give each item, in every direction, at least a share of the typical item's variance.
 
     An item that no table happened to misplace is less certain than its replicates say.
@@ -255,5 +257,5 @@ def _raised_to_floor(covariances: Array) -> Array:
     # A few erratic items must not set what is typical.
     largest = 2 * np.quantile(sizes, 0.75, axis=1, keepdims=True)
     shrunk = covariances * ratio(np.minimum(sizes, largest), sizes)[:, :, None, None]
-    shortfalls, directions = np.linalg.eigh(_FLOOR * shrunk.mean(axis=1)[:, None] - covariances)
+    shortfalls, directions = np.linalg.eigh(share * shrunk.mean(axis=1)[:, None] - covariances)
     return covariances + directions * np.maximum(shortfalls, 0)[:, :, None] @ directions.mT

@@ -68,7 +68,7 @@ class Labels(Artist):
         for text in self.texts:
             anchor = self.ax.transData.transform(text.xy)
             text.set_visible(True)
-            half = text.get_window_extent(renderer).size / 2 + scale * _GAP
+            half = np.divide(text.get_window_extent(renderer).size, 2) + scale * _GAP
             places = anchor + reaches + sides * half
             free = ((places - half >= frame[0]) & (places + half <= frame[1])).all(axis=1)
             apart = np.abs(places[:, None] - centres) >= half + halves

@@ -140,7 +140,7 @@ def test_an_item_that_nobody_misplaced_is_not_certain_but_an_erratic_one_sets_no
     deviations[0], deviations[1] = 0, 1
     errors = with_spread(boot, deviations).standard_errors * (24 / 25) ** 0.5
     assert_close(errors[1:], deviations[1:])
-    assert_close(errors.iloc[0] ** 2, [0.35 * 0.01**2] * 2)
+    assert_close(errors.iloc[0] ** 2, [0.45 * 25 / 29 * 0.01**2] * 2)
 
 
 def test_an_axis_tied_with_noise_may_point_anywhere_whatever_its_replicates_say():
