@@ -73,13 +73,13 @@ def false_rejections(panels, count, n_panels, missing=0.0, seed=0):
 
 
 def main():
-    heading("True nulls rejected at 5%: 2,000 panels a row", "panel", *RATES)
+    heading("True nulls rejected at 5%: 1,000 panels a row", "panel", *RATES)
     for panels in (sorts, nappings):
         for count, missing in [(8, 0), (25, 0), (80, 0), (25, 0.3)]:
             label = f"{count} {panels.__name__}" + f", {missing:.0%} of items missing" * (
                 missing > 0
             )
-            row(label, *(f"{rate:.1%}" for rate in false_rejections(panels, count, 2000, missing)))
+            row(label, *(f"{rate:.1%}" for rate in false_rejections(panels, count, 1000, missing)))
 
 
 if __name__ == "__main__":

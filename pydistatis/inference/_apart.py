@@ -33,7 +33,8 @@ def set_apart(alone: Array, seen: Array, people: Array) -> Array:
     """Mark the pairs of items that are set apart, given two tables x items masks."""
     alone, seen = alone.astype(float), seen.astype(float)
     pairs: Array = np.triu(alone.T @ alone >= _MOST_TABLES * np.maximum(seen.T @ seen, 1), 1)
-    if pairs.any() and _pvalue_of_agreement(alone, seen, people) > _RISK:
+    # Tables that set every item alone agree perfectly, though no test could show it.
+    if pairs.any() and (alone != seen).any() and _pvalue_of_agreement(alone, seen, people) > _RISK:
         pairs[:] = False
     return pairs
 

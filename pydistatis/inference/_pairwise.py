@@ -234,6 +234,6 @@ def _caveat(
             f"With only {resamples.n_resamples:,} resamples {verdict} "
             f"Use {option('n_resamples', max(999, 40 * multiplier - 1))} or more."
         )
-    advice = f" The default, {option('adjust', 'max')}, needs only 6." if multiplier > 1 else ""
+    advice = f" The default, {option('adjust', 'max')}, needs 6 {unit}." if multiplier > 1 else ""
     at_most = "only" if witnesses.min() == most else "at most"
     return f"With {at_most} {most} {unit} for each pair, {verdict}{advice}"

@@ -122,7 +122,7 @@ def test_one_persons_repeated_tables_are_no_more_evidence():
 
 @pytest.mark.parametrize("metric", ["binary", "chi2"])
 @pytest.mark.parametrize("count", [6, 10, 40])
-@pytest.mark.parametrize("groups", [GROUPS, [1, 1, 2, 3, 4, 5, 6, 7]])
+@pytest.mark.parametrize("groups", [GROUPS, [1, 1, 2, 3, 4, 5, 6, 7], [1, 2, 3, 4]])
 def test_identical_sorts_tell_apart_just_the_items_in_different_groups(groups, count, metric):
     test = pds.pairwise_test(fit_sorts(np.tile(groups, (count, 1)).T, metric=metric), rng=0)
     pairs = combinations(range(len(groups)), 2)
@@ -171,7 +171,7 @@ def test_items_that_are_mostly_alone_by_chance_do_not_differ():
     [
         (5, {}, "With only 5 tables for each pair, no pair could reach 0.05"),
         (20, {"clusters": np.arange(20) % 4}, "With only 4 people for each pair"),
-        (10, {"adjust": "holm"}, "The default, adjust='max', needs only 6."),
+        (10, {"adjust": "holm"}, "The default, adjust='max', needs 6 tables."),
         (30, {"adjust": "holm", "n_resamples": 999}, "Use n_resamples=2639 or more."),
         (30, {"n_resamples": 9}, "With only 9 resamples no pair could reach 0.05"),
     ],
