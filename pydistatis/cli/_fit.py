@@ -45,6 +45,8 @@ def fit(
         file, sheet = file_and_part(vocabulary)
         options.vocabulary = pydistatis.files.read_vocabulary(file, sheet=sheet)
     options.groups, options.clusters = (table_labels(x, tables) for x in (color_by, clusters))
+    if options.clusters is not None:  # the summary's chance level depends on them too
+        tables = tables.with_clusters(options.clusters)
     result = pydistatis.distatis(tables, **fitting)
     summary = "\n".join([*tables.notes, str(result)])
     if out is None and not json:
@@ -56,9 +58,7 @@ def fit(
     if json:
         print(findings.as_json(files=files))
         return
-    print(summary, *findings.analysis.results.values(), sep="\n")
-    for name, reason in findings.analysis.skipped.items():
-        print(f"Not run ({name}): {reason}")
+    print(f"{summary}\n\n{findings}\n")
     print(f"Wrote {len(files)} files; open {Path(out or '', 'report.html')}")
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError
+from pydistatis._errors import InputError, option
 from pydistatis._options import (
     BOOTSTRAPS,
     FIGURE_FORMATS,
@@ -20,6 +20,8 @@ from pydistatis._options import (
 from pydistatis._output import Place
 from pydistatis._random import Rng, generator
 from pydistatis.fit import DistatisResult, check_fit
+from pydistatis.inference import ConsensusResult, PairwiseResult
+from pydistatis.report._section import LEVEL
 from pydistatis.tables.labels import Labelling, group_codes
 
 Result = TypeVar("Result")
@@ -57,6 +59,13 @@ class Options:
     def stream(self) -> Rng:
         """Return `rng` as it was given, so that no step's draws depend on the steps before it."""
         return copy.deepcopy(self.rng)
+
+
+def effort(test: ConsensusResult | PairwiseResult) -> str:
+    """Describe a test's resamples, for the settings."""
+    if test.exact:
+        return f"exact, over all {test.n_resamples + 1:,} arrangements"
+    return f"{test.n_resamples:,} resamples"
 
 
 class Analysis:
@@ -104,3 +113,10 @@ class Analysis:
             except InputError as refusal:
                 self.skipped[step] = str(refusal)
         return self.results.get(step)
+
+    def caveat(self, test: ConsensusResult | PairwiseResult) -> str | None:
+        """Say why a test could not have reached 5%, in terms of the report's own options."""
+        if test.exact or (1 + test.n_resamples) * LEVEL >= 1:
+            return test.caveat
+        more = option("n_permutations", 999)
+        return f"With only {test.n_resamples} resamples no result could reach 5%. Use {more}."

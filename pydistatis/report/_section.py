@@ -1,6 +1,6 @@
 """What a section can hold. None of it is HTML, and nothing is drawn until it is written."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -26,7 +26,7 @@ class Grid(NamedTuple):
     """A small table on the page, with each column under its heading."""
 
     caption: str
-    columns: dict[str, Sequence[object]]
+    columns: Mapping[str, Sequence[object]]
     numeric: Sequence[str]
 
 
@@ -42,7 +42,7 @@ class Chart(NamedTuple):
 class Section:
     """The page's `blocks` and `settings`, the CSV files' `tables`, and the JSON's `facts`."""
 
-    title: str  # empty, to go on under the previous heading
+    title: str  # sections that follow each other may share one
     blocks: list[Text | Grid | Chart] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
     tables: dict[str, Callable[[], pd.DataFrame]] = field(default_factory=dict)
@@ -61,6 +61,12 @@ class Section:
                 pieces[-1:] = [pieces[-1] + ", " * (place > 0), str(label), ""]
             pieces[-1] += f" and {len(part) - MOST_NAMED:,} more" * (len(part) > MOST_NAMED)
         self.blocks.append(Text(pieces, style))
+
+    @property
+    def conclusions(self) -> list[str]:
+        """The sentences that the page sets apart, which the terminal and the JSON repeat."""
+        texts = [block for block in self.blocks if isinstance(block, Text)]
+        return [str(text) for text in texts if text.style in ("lead", "caveat")]
 
     def show(
         self,

@@ -107,10 +107,24 @@ class Findings:
             check_folder(folder, "report.html", options.overwrite, self.analysis.inputs)
         self.sections = [build(self.analysis) for build in SECTIONS]
 
+    @property
+    def conclusions(self) -> dict[str, list[str]]:
+        """The page's conclusions and caveats, by heading."""
+        found: dict[str, list[str]] = {}
+        for section in self.sections:
+            found.setdefault(section.title, []).extend(section.conclusions)
+        return {title: sentences for title, sentences in found.items() if sentences}
+
+    def __str__(self) -> str:
+        lines = ["\n  ".join([title, *texts]) for title, texts in self.conclusions.items()]
+        lines += [f"Not run ({step}): {why}" for step, why in self.analysis.skipped.items()]
+        return "\n".join(lines)
+
     def as_json(self, **extra: object) -> str:
         """Return the main results as JSON, with null for what is missing."""
         facts = {name: fact for section in self.sections for name, fact in section.facts.items()}
         facts |= {"seed": self.analysis.options.seed, "skipped": self.analysis.skipped}
+        facts["conclusions"] = self.conclusions
         return json.dumps(facts | extra, indent=2, allow_nan=False, default=_plain)
 
     def write(self, folder: Path, command: str | None = None) -> list[str]:

@@ -1,4 +1,5 @@
 import errno
+import html
 import inspect
 import json
 import re
@@ -51,6 +52,19 @@ def test_fit_writes_the_results_and_the_command_that_made_them(tmp_path, capsys)
     assert str(tmp_path) not in page
     assert main(arguments) == 2
     assert "--overwrite" in capsys.readouterr().err
+
+
+def test_the_page_the_terminal_and_the_json_say_the_same(capsys):
+    assert main(["fit", *SORT, "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert main(["fit", *SORT, "--out", "out"]) == 0
+    printed = capsys.readouterr().out
+    page = html.unescape(re.sub("<[^>]*>", "", Path("out/report.html").read_text("utf-8")))
+    sentences = [text for title, texts in found["conclusions"].items() for text in (title, *texts)]
+    assert len(sentences) >= 10
+    assert [text for text in sentences if text not in page or text not in printed] == []
+    assert f"{found['pairwise']['n_different']} of 28 pairs" in printed
+    assert f"{found['dimensions']['n_axes']} axis stands out" in printed
 
 
 def test_json_follows_the_options(capsys):

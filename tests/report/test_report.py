@@ -30,9 +30,10 @@ def test_the_page_is_self_contained_and_escaped(folder):
     assert "<script" not in page
     assert "&lt;script&gt;" in page
     assert re.findall(r'(?:src|href)="(.{5})', page) == ["data:"] * len(list(folder.glob("*.svg")))
-    assert re.findall("<h2>(.*)</h2>", page)[1:5] == [
+    assert re.findall("<h2>(.*)</h2>", page)[1:6] == [
         "Do the tables agree?",
         "Who does not?",
+        "How many axes are real?",
         "What the map shows",
         "Which items differ?",
     ]

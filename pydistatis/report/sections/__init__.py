@@ -6,6 +6,7 @@ SECTIONS = (
     study.what_was_read,
     agreement.whole_panel,
     agreement.dissenters,
+    item_map.real_axes,
     item_map.axes,
     item_map.words,
     differences.pairs,

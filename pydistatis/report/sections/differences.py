@@ -5,49 +5,57 @@ from functools import partial
 import numpy as np
 
 import pydistatis as pds
-from pydistatis.report._analysis import Analysis
+from pydistatis.inference import format_pvalue
+from pydistatis.report._analysis import Analysis, effort
 from pydistatis.report._section import LEVEL, MOST_NAMED, Grid, Section
 
-_CORRECTIONS = {
-    "holm": "Holm's correction for the number of pairs",
-    "fdr": "a correction that holds the expected share of false findings to 5%",
-}
+_TITLE = "Which items differ?"
 
 
 def pairs(analysis: Analysis) -> Section:
     fit, options, count = analysis.fit, analysis.options, analysis.options.n_permutations
-    # Past 30 items, Holm's correction needs very many resamples and has little power.
-    adjust = "holm" if fit.tables.n_items <= 30 else "fdr"
-    run = partial(pds.pairwise_test, fit, count, options.stream(), adjust=adjust)
-
-    section = Section("Which items differ?", facts={"pairwise": None})
+    run = partial(pds.pairwise_test, fit, count, options.stream())
+    section = Section(_TITLE, facts={"pairwise": None})
     if (test := analysis.attempt("pairwise", run, count, most_cells=10**8)) is None:
         section.say(f"The test of pairs of items was not run. {analysis.skipped['pairwise']}")
         return section
-    section.facts["pairwise"] = {"adjust": test.adjust, "pvalues": test.pvalues}
+    # A pair that could not have reached 5% is no evidence that its items are alike.
+    tested, caveat = test.pairs.query(f"floor <= {LEVEL}"), analysis.caveat(test)
+    differ = tested["differ"]
+    section.facts["pairwise"] = {
+        "adjust": test.adjust,
+        "n_tested": len(tested),
+        "n_different": int(differ.sum()) if len(tested) else None,
+        "floor": test.floor,
+        "caveat": caveat,
+        "pvalues": test.pvalues,
+    }
     section.tables["pairwise_pvalues"] = lambda: test.pvalues
-    section.settings["Pairwise test"] = f"{test.n_resamples:,} resamples, adjust={test.adjust}"
+    section.settings["Pairwise test"] = f"{effort(test)}; step-down maximum"
 
-    first, second = np.nonzero(np.triu(test.pvalues.notna(), 1))
-    pvalues, items = test.pvalues.to_numpy()[first, second], fit.tables.items
-    closest = np.argsort(fit.distances.to_numpy()[first, second], kind="stable")
-    differ = pvalues[closest] <= LEVEL
-    section.say(
-        f"{differ.sum():,} of {len(differ):,} pairs of items differ at the 5% level, after "
-        f"{_CORRECTIONS[adjust]}. A pair that is not shown to differ may still do so",
-        ": there are few tables to tell from." if fit.tables.n_tables < 15 else ".",
-        style="lead",
-    )
+    if len(tested):
+        section.say(
+            f"{differ.sum():,} of {len(tested):,} pairs of items differ at the 5% level, "
+            "allowing for the number of pairs.",
+            " A pair that is not shown to differ may still do so." * (not differ.all()),
+            style="lead",
+        )
+    if caveat:
+        section.say(caveat, style="caveat")
+    places = (fit.tables.items.get_indexer(tested[end]) for end in ("first", "second"))
+    closest = tested.iloc[np.argsort(fit.distances.to_numpy()[*places], kind="stable")]
     for caption, chosen in (
-        ("Pairs that differ, from the furthest apart", closest[differ][::-1][:MOST_NAMED]),
-        ("Pairs not shown to differ, from the closest", closest[~differ][:MOST_NAMED]),
+        ("Pairs that differ, from the furthest apart", closest[closest["differ"]][::-1]),
+        ("Pairs not shown to differ, from the closest", closest[~closest["differ"]]),
     ):
-        columns = {"Item": items[first[chosen]], "Other item": items[second[chosen]]}
-        columns["Adjusted p"] = [f"{pvalue:.3f}" for pvalue in pvalues[chosen]]
-        if len(chosen):
+        shown = chosen.head(MOST_NAMED)
+        columns = {"Item": list(shown["first"]), "Other item": list(shown["second"])}
+        columns["Adjusted p"] = list(map(format_pvalue, shown["pvalue"], shown["floor"]))
+        if len(shown):
             section.blocks.append(Grid(caption, columns, ["Adjusted p"]))
-    text = f"Each list stops at {MOST_NAMED} pairs; pairwise_pvalues.csv has them all."
-    section.say(text, style="aside")
+        if len(shown) < len(chosen):
+            more = len(chosen) - len(shown)
+            section.say(f"{more:,} more are in pairwise_pvalues.csv.", style="aside")
     return section
 
 
@@ -62,21 +70,26 @@ def regions(analysis: Analysis) -> Section:
         boot.ellipses() if fit.n_components > 1 else boot.intervals()
         return boot
 
-    section = Section("", facts={"bootstrap": None})
+    section = Section(_TITLE, facts={"bootstrap": None})
     if (boot := analysis.attempt("bootstrap", run, count, most_cells=10**8)) is None:
         section.say(f"The bootstrap was not run. {analysis.skipped['bootstrap']}")
         return section
-    facts = {"method": boot.method, "caveat": boot.caveat, "ratios": boot.ratios}
-    section.facts["bootstrap"] = facts
-    section.tables["intervals"] = lambda: boot.intervals().assign(ratio=boot.ratios.stack())
+    names = ("method", "caveat", "has_regions", "n_aligned", "ratios")
+    section.facts["bootstrap"] = {name: getattr(boot, name) for name in names}
     section.settings["Bootstrap"] = f"{boot.method}, {len(boot.scores):,} resamples"
+    if boot.n_aligned:
+        section.settings["Bootstrap"] += f"; axes rotated: {boot.n_aligned}"
     if boot.caveat:
         section.say(boot.caveat, style="caveat")
+    section.tables["intervals"] = lambda: boot.intervals().assign(
+        ratio=boot.ratios.to_numpy().ravel()
+    )
     if fit.n_components > 1:
         section.tables["ellipses"] = boot.ellipses
         caption = (
             "Each ellipse shows how well an item's place is known. "
             "Overlap is not a test of whether two items differ."
         )
+        caption = caption if boot.has_regions else "The items, without confidence regions."
         section.show("bootstrap_map", caption, boot, n_labels=fit.tables.n_items)
     return section

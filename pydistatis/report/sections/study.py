@@ -43,6 +43,9 @@ def what_was_read(analysis: Analysis) -> Section:
     )
     if unseen := [f"{first} with {second}" for first, second in missing.unseen_pairs]:
         section.say("Pairs never seen together, whose distances are estimates: ", unseen, ".")
+    for anchors in missing.doubtful_links:
+        text = " may be mirrored about them: the data leave that link in doubt."
+        section.say("The items joined through ", anchors, text, style="caveat")
     section.tables["missing_by_table"] = missing.by_table.to_frame
     section.tables["missing_by_item"] = missing.by_item.to_frame
     section.tables["pair_counts"] = lambda: missing.pair_counts
