@@ -113,7 +113,7 @@ def _session(pool: Pool, shares: Array, sizes: Array, consensus: Array, items: A
     """Average one session's own tables: those with a share. `consensus` gives what they lack."""
     tables, square = np.flatnonzero(shares), np.ix_(items, items)
     places = tables[:, None, None], pool.columns[square]
-    cells = pool.values[places] / sizes[tables, None, None]
+    cells = ratio(pool.values[places], sizes[tables, None, None])
     weights = pool.mask[places] * shares[tables, None, None]
     weights = ratio(weights, weights.sum(axis=0))
     means = np.where(weights.any(axis=0), (weights * cells).sum(axis=0), consensus[square])

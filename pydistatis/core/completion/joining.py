@@ -19,6 +19,8 @@ _SURE = 19 / 21
 _FLAT = 0.04
 # A direction matters if it holds this share of the inertia on both sides of a link.
 _MATTERS = 0.03
+# As evidence of noise, the scatter between tables counts as this many coordinates of anchors.
+_SCATTER_WORTH = 8
 
 
 class Session(NamedTuple):
@@ -30,7 +32,7 @@ class Session(NamedTuple):
 
 
 class WeakLink(NamedTuple):
-    """Anchors that fix only `n_fixed` of the `n_axes` dimensions in which `items` are joined on.
+    """Anchors that fix only `n_fixed` of the `n_axes` dimensions in which `items` are joined.
 
     If `is_free`, they lie flat or are fewer than `n_needed`. Otherwise noise leaves the doubt.
     """
@@ -66,6 +68,7 @@ def join(sessions: list[Session], is_distance: bool, rescale: bool) -> Joined:
     n_anchors = (members[1:] & np.logical_or.accumulate(members)[:-1]).sum(axis=1)
     n_axes = max(n_clear, (int(n_anchors.min(initial=2 * _MOST_AXES)) + 1) // 2)
 
+    # Each item's place, what it adds to all its distances, its noise, and its sessions so far.
     points = np.zeros((members.shape[1], n_axes))
     private, noises, visits = np.zeros((3, len(points)))
     factors, weak_links = np.ones(len(sessions)), []
@@ -86,6 +89,7 @@ def join(sessions: list[Session], is_distance: bool, rescale: bool) -> Joined:
                 weak_links.append(WeakLink(items[~is_anchor], anchors, n_clear, needed, *doubt))
             factors[k] = link.scale(noise) ** 2 if rescale else 1
             own = np.sqrt(factors[k]) * link.turned(noise)
+        # A link that is in doubt has added axes.
         points = np.pad(points, [(0, 0), (0, max(own.shape[1] - points.shape[1], 0))])
         own = np.pad(own, [(0, 0), (0, points.shape[1] - own.shape[1])])
         # An item that several sessions have gets their mean.
@@ -121,10 +125,8 @@ def _own_map(
     n = len(matrix)
     # Noise adds about the same to every eigenvalue, except the zero that centring leaves.
     floor = values[n_axes:].sum() / max(n - n_axes - is_distance, 1)
-    own = np.zeros((n, n_axes))
-    own[:, : min(n, n_axes)] = vectors[:, :n_axes] * np.sqrt(
-        np.maximum(values[:n_axes] - max(floor, 0), 0)
-    )
+    lengths = np.sqrt(np.maximum(values[:n_axes] - max(floor, 0), 0))
+    own = np.pad(vectors[:, :n_axes] * lengths, [(0, 0), (0, n_axes - len(lengths))])
     # The least-squares p for which the rest of cell (i, j) is p[i] + p[j].
     rest = (matrix - squared_distances(own @ own.T)).sum(axis=1)
     return own, (rest - rest.sum() / max(2 * n - 2, 1)) / max(n - 2, 1)
@@ -146,10 +148,10 @@ class _Link:
         self.own, self.is_anchor = own @ left, is_anchor
         self.target, self.neighbours = target, neighbours
         self.sizes = np.array([np.linalg.norm(own[is_anchor]), np.linalg.norm(target)])
-        self.n_spanned = min(len(target) - is_centred, own.shape[1])
+        n_spanned = min(len(target) - is_centred, own.shape[1])
         # The anchors' coordinates, less those that the shift, the turn and the scale use up.
-        self.freedom = (len(target) - is_centred) * self.n_spanned
-        self.freedom -= self.n_spanned * (self.n_spanned - 1) // 2 + 1
+        self.freedom = (len(target) - is_centred) * n_spanned
+        self.freedom -= n_spanned * (n_spanned - 1) // 2 + 1
 
     def noise(self, target_noise: float, own_noise: float) -> float:
         """Return the variance of the gap between an anchor's two places, with both at size one.
@@ -159,7 +161,7 @@ class _Link:
         own_size, target_size = self.sizes
         gaps = max(2 - 2 * float(ratio(self.matches.sum(), own_size * target_size)), 0)
         scatter = float(ratio(own_noise, own_size**2) + ratio(target_noise, target_size**2))
-        trust = 8 * (scatter > 0)
+        trust = _SCATTER_WORTH * (scatter > 0)
         return max((gaps + trust * scatter) / max(self.freedom + trust, 1), 1e-12)
 
     def scale(self, noise: float) -> float:
@@ -173,7 +175,8 @@ class _Link:
 
     def certainty(self, noise: float) -> Array:
         """Return, for each direction, the chance that it is right less that of its mirror image."""
-        return np.tanh(ratio(self.matches, np.prod(self.sizes)) / noise)
+        # Under normal noise, the log odds of the two are twice the match over the variance.
+        return np.tanh(ratio(self.matches, self.sizes[0] * self.sizes[1]) / noise)
 
     def turned(self, noise: float) -> Array:
         """Return the session's places in the common map.
@@ -194,6 +197,7 @@ class _Link:
         other_share = 1 - ratio(np.sum(sure**2), np.sum(self.neighbours**2))
         if min(own_share, other_share) < _MATTERS:
             return None
+        # Anchors that are flat on one side only are merely noisy.
         sides = (
             (self.own[self.is_anchor], self.own),
             (self.target @ self.directions.T, self.neighbours),
