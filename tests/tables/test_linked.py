@@ -166,3 +166,12 @@ def test_one_loose_item_is_fitted_and_named():
 def test_the_bootstrap_says_why_it_cannot_judge_linked_sessions():
     with pytest.raises(pds.InputError, match="bootstrapped one at a time"):
         pds.bootstrap(fit_linked(study(Design(n_tables=10, noise=0.1))[1], 2), 20, rng=0)
+
+
+def test_sorts_keep_their_common_scale_and_their_ceiling():
+    for seed in range(5):
+        design = Design("sorts", n_anchors=6, n_tables=30, noise=0.3)
+        gaps = fit_linked(study(design, seed)[1], 2).tables.storage.gaps
+        known = gaps.observed.any(axis=0)
+        assert gaps.consensus[~known].max() <= gaps.consensus[known].max()
+        assert gaps.units[:30].mean() == pytest.approx(gaps.units[30:].mean(), rel=0.15)

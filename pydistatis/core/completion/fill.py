@@ -101,6 +101,14 @@ def _link(
         _session(pool, shares * (design.homes == k), sizes, consensus, np.flatnonzero(members))
         for k, members in enumerate(design.members)
     ]
+    if pool.has_ceiling:
+        # No map holds such distances well, so the cells set the scales, and the estimates stay in
+        # their range. Real sorts suit the low-rank map, and sorts of a true plane the joined one.
+        joined = join(sessions, is_distance=True, rescale=False)
+        estimates = np.minimum(joined.matrix, consensus.max())
+        estimates = (estimates + fill_from_map(consensus, unseen, is_distance=True)) / 2
+        return sizes, np.where(unseen, estimates, consensus), joined.weak_links
+
     # The anchors' places show a session's scale better than their few cells do. But a table that
     # spans sessions has put them on one scale already.
     joined = join(sessions, pool.is_distance, rescale=not design.has_spanning_table)

@@ -54,6 +54,12 @@ class Pool:
         holds = np.sign(self.largest)
         return ratio(holds, holds.mean(keepdims=True))
 
+    @property
+    def has_ceiling(self) -> bool:
+        """Whether over a quarter of the distances tie for their table's largest, as in sorts."""
+        n_ties = np.count_nonzero(self.values > 1 - 1e-9) - len(self.values)
+        return bool(self.is_distance and n_ties > self.mask.sum() / 4)
+
     def align(self, shares: Array) -> Array:
         """Return the tables' sizes: what each must be divided by to match the others.
 
