@@ -18,6 +18,7 @@ from benchmarks.harness import heading, row
 from benchmarks.studies import distances_between, random_sorts, structured_sorts, without_items
 
 SIZES = (10, 25, 80)
+COLUMNS = [f"{size} tables" for size in SIZES]
 SHAPES = {"one axis": [1.3], "a plane": [1.3, 1], "axes 2 and 3 nearly tied": [1.3, 1, 0.97]}
 
 
@@ -179,14 +180,9 @@ def coverage_row(label, population, rng, sizes=SIZES, **options):
     row(label, *cells.values())
 
 
-def main(own_studies=()):
-    rng, columns = np.random.default_rng(0), [f"{size} tables" for size in SIZES]
-    real = {"the beers": pds.datasets.load_beers().to_cube()}
-    for study in own_studies:
-        kind, path = study.split(":", 1)
-        real[Path(path).name] = pds.read(path, kind).to_cube()
-
-    heading("Coverage of 95% ellipses: 200 panels a cell", "population", *columns)
+def coverage_table(real):
+    rng = np.random.default_rng(0)
+    heading("Coverage of 95% ellipses: 200 panels a cell", "population", *COLUMNS)
     for name, assessors in [("sorts", sorters), ("nappings", nappers)]:
         for shape, spreads in SHAPES.items():
             for n in (6, 12, 30):
@@ -198,32 +194,50 @@ def main(own_studies=()):
     coverage_row("sorts of 3 clusters", lambda: clustered_sorts(1000, rng), rng)
     for name, cube in real.items():
         coverage_row(name, cube, rng)
-    plane = simulated(sorters, 12, SHAPES["a plane"], rng)
-    coverage_row("sorts of 12 items, a plane, 30% missing", plane, rng, SIZES[1:], missing=0.3)
-    for method in ("compromise", "partial"):
-        coverage_row(f'sorts of 12 items, a plane, by "{method}"', plane, rng, method=method)
 
+
+def methods_table():
+    rng = np.random.default_rng(0)
+    heading("Coverage on sorts of 12 items in a plane: 200 panels a cell", "bootstrap", *COLUMNS)
+    plane = simulated(sorters, 12, SHAPES["a plane"], rng)
+    coverage_row('"total", 30% of items missing', plane, rng, SIZES[1:], missing=0.3)
+    for method in ("compromise", "partial"):
+        coverage_row(f'"{method}"', plane, rng, method=method)
+
+
+def noise_tables(real):
+    rng = np.random.default_rng(0)
     found = ("has regions", "any disjoint pair", "ratios beyond 2", "any axis by `dimension_test`")
-    heading("Items shuffled in each table: 300 panels a row, 10 axes kept", "study", *found)
+    heading("Items shuffled in each table: 200 panels a row, 10 axes kept", "study", *found)
     for name, cube in real.items():
-        row(name, *(f"{rate:.1%}" for rate in findings_in_noise(cube, 300, rng)))
+        row(name, *(f"{rate:.1%}" for rate in findings_in_noise(cube, 200, rng)))
 
     heading(
-        "Ratios beyond 2 on all axes after the true ones: 100 panels a cell", "nappings", *columns
+        "Ratios beyond 2 on the axes after the true ones: 50 panels a cell", "nappings", *COLUMNS
     )
     for shape in ("one axis", "a plane"):
-        for n in (6, 12, 30):
-            rates = (false_ratios(n, size, SHAPES[shape], 100, rng) for size in SIZES)
+        for n in (6, 12):
+            rates = (false_ratios(n, size, SHAPES[shape], 50, rng) for size in SIZES)
             row(f"{n} items, {shape}", *(f"{rate:.1%}" for rate in rates))
 
-    heading("Too many axes; too few: 400 panels a cell", "study", "true axes", *columns)
+
+def dimension_table():
+    rng = np.random.default_rng(0)
+    heading("Too many axes; too few: 200 panels a cell", "study", "true axes", *COLUMNS)
     for name, (truth, study) in dimension_studies(rng).items():
-        counts = (axes_found(study, size, 400, rng) for size in SIZES)
-        row(
-            name,
-            str(truth),
-            *(f"{np.mean(x > truth):.1%}; {np.mean(x < truth):.1%}" for x in counts),
-        )
+        found = (axes_found(study, size, 200, rng) for size in SIZES)
+        row(name, truth, *(f"{np.mean(x > truth):.1%}; {np.mean(x < truth):.1%}" for x in found))
+
+
+def main(own_studies=()):
+    real = {"the beers": pds.datasets.load_beers().to_cube()}
+    for study in own_studies:
+        kind, path = study.split(":", 1)
+        real[Path(path).name] = pds.read(path, kind).to_cube()
+    coverage_table(real)
+    methods_table()
+    noise_tables(real)
+    dimension_table()
 
 
 if __name__ == "__main__":

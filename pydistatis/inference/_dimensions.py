@@ -186,8 +186,9 @@ class _Noise:
         count, shares = self.panel.n_people, self.panel.shares
         weights = stream.multinomial(count, np.full(count, 1 / count), size) * shares
         weights -= weights.sum(axis=1, keepdims=True) * shares
-        # A panel varies less around its own mean than around the population's.
-        return weights * (count / (count - 1)) ** 0.5
+        # A panel varies less around its own mean than around the population's, and a handful of
+        # people show their own spread poorly. The second factor was chosen by simulation.
+        return weights * (count / (count - 1)) ** 0.5 * (1 + 2.5 / (count - 1) ** 2)
 
     def _sums(self, weights: Array) -> Array:
         """Add up a batch, which takes most of the time, or recall it from an earlier axis."""

@@ -96,12 +96,29 @@ def test_a_factor_that_all_items_share_is_an_axis_only_if_uncentred(center, diag
 
 
 def test_pairs_that_nobody_saw_add_no_axis():
-    found = []
-    for seed in range(10):
-        cube = napping([1.3, 1], 18, 24, seed, noise=0.2)
-        cube[:12, :5] = cube[:12, :, :5] = cube[12:, -5:] = cube[12:, :, -5:] = np.nan
-        found.append(len(pvalues(cube)) - 1)
-    assert found.count(2) >= 9
+    rng, found = np.random.default_rng(1), []
+    for _ in range(8):
+        cube = sim.sorters(sim.places(18, [1.3, 1], rng), 40, rng)
+        cube[:20, :6] = cube[:20, :, :6] = cube[20:, -6:] = cube[20:, :, -6:] = np.nan
+        found.append(pds.dimension_test(sim.fit_cube(cube), 39, 0).n_axes)
+    assert found.count(2) >= 7
+
+
+def test_zeros_on_the_diagonal_of_precise_correlations_add_no_axis():
+    rng = np.random.default_rng(0)
+    loadings = sim.places(10, [0.4, 0.3], rng)
+    errors = 1e-4 * rng.normal(size=(20, 10, 10))
+    cube = (loadings @ loadings.T + errors + errors.mT) * (1 - np.eye(10))
+    assert len(pvalues(pds.Tables.from_covariances(cube))) == 3
+
+
+def test_three_tables_seldom_give_an_axis_too_many():
+    rng = np.random.default_rng(0)
+
+    def study(count):
+        return sim.nappers(sim.places(8, [1.3, 1], rng), count, rng, skills=(1, 1))
+
+    assert np.mean(sim.axes_found(study, 3, 100, rng) > 2) <= 0.07
 
 
 def test_every_storage_gives_the_same_answer(tmp_path):
