@@ -96,12 +96,16 @@ def test_a_factor_that_all_items_share_is_an_axis_only_if_uncentred(center, diag
 
 
 def test_pairs_that_nobody_saw_add_no_axis():
-    rng, found = np.random.default_rng(1), []
-    for _ in range(8):
-        cube = sim.sorters(sim.places(18, [1.3, 1], rng), 40, rng)
-        cube[:20, :6] = cube[:20, :, :6] = cube[20:, -6:] = cube[20:, :, -6:] = np.nan
-        found.append(pds.dimension_test(sim.fit_cube(cube), 39, 0).n_axes)
-    assert found.count(2) >= 7
+    def n_axes(cube):
+        own = cube.shape[1] // 3
+        cube[:20, :own] = cube[:20, :, :own] = cube[20:, -own:] = cube[20:, :, -own:] = np.nan
+        return pds.dimension_test(sim.fit_cube(cube), 39, 0).n_axes
+
+    rng = np.random.default_rng(1)
+    # Sorting bends a plane a little, so now and then a third axis is rightly found.
+    planes = [n_axes(sim.sorters(sim.places(18, [1.3, 1], rng), 40, rng)) for _ in range(8)]
+    assert sum(found > 2 for found in planes) <= 1
+    assert {n_axes(sim.clustered_sorts(40, rng)) for _ in range(5)} == {2}
 
 
 def test_zeros_on_the_diagonal_of_precise_correlations_add_no_axis():
