@@ -44,9 +44,9 @@ def fit(
     if vocabulary is not None:
         file, sheet = file_and_part(vocabulary)
         options.vocabulary = pydistatis.files.read_vocabulary(file, sheet=sheet)
-    options.groups, options.clusters = (table_labels(x, tables) for x in (color_by, clusters))
-    if options.clusters is not None:  # the summary's chance level depends on them too
-        tables = tables.with_clusters(options.clusters)
+    options.groups = table_labels(color_by, tables)
+    if clusters is not None:
+        tables = tables.with_clusters(table_labels(clusters, tables))
     result = pydistatis.distatis(tables, **fitting)
     summary = "\n".join([*tables.notes, str(result)])
     if out is None and not json:

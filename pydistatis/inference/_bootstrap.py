@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pydistatis._errors import InputError
+from pydistatis._errors import InputError, option
 from pydistatis._options import BOOTSTRAPS, BootstrapMethod, one_of, require_memory, whole_number
 from pydistatis._progress import progress
 from pydistatis._r_names import naming_r_arguments
@@ -74,7 +74,7 @@ def bootstrap(
     if fit.tables.missing is not None and method != "total":
         raise InputError(
             f'The "{method}" bootstrap needs every table\'s partial score for every item. '
-            'With missing data, use method="total".'
+            f"With missing data, use {option('method', 'total')}."
         )
     # The total bootstrap has no R result to match, and Monte Carlo error dwarfs its tolerance.
     refit = Refit(solution, {"total": 1e-6, "compromise": 1e-11, "partial": None}[method])

@@ -87,13 +87,7 @@ class Analysis:
     def inputs(self) -> list[Place]:
         """The files that the tables, the groups and the words were read from."""
         fit, options = self.fit, self.options
-        given = (
-            fit.groups,
-            fit.tables.clusters,
-            options.groups,
-            options.clusters,
-            options.vocabulary,
-        )
+        given = (fit.groups, options.groups, options.clusters, options.vocabulary)
         noted = [path for own in given for path in getattr(own, "attrs", {}).get("paths", ())]
         return [*fit.tables.paths, *noted]
 

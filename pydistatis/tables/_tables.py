@@ -383,10 +383,11 @@ class Tables:
         >>> pds.datasets.load_faces().with_clusters(list("aabb")).drop("Pixels").clusters.tolist()
         ['a', 'b', 'b']
         """
+        read_from = map(Path, getattr(clusters, "attrs", {}).get("paths", ()))
         if clusters is not None:
             codes, labels = group_codes(clusters, self.names, "clusters")
             clusters = labels[codes]
-        return replace(self, _clusters=clusters)
+        return replace(self, _clusters=clusters, paths=(*self.paths, *read_from))
 
     def to_cube(self) -> Array:
         """Return the tables as they enter the analysis: squared distances, or covariances.

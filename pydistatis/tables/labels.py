@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError, listing, quote
+from pydistatis._errors import InputError, listing, option, quote
 
 # One label, several, or a mask of booleans.
 Selection: TypeAlias = Hashable | Iterable[Hashable]
@@ -37,15 +37,15 @@ def as_labels(labels: Any, what: str) -> pd.Index:
 
 def choose_labels(given: Any, found: pd.Index | None, count: int, what: str) -> pd.Index:
     """Return the labels from the `items=` or `names=` option, from the data, or 0, 1, 2..."""
-    option = "items" if what == "item" else "names"
+    spelled = option("items" if what == "item" else "names")
     if given is None:
         return pd.RangeIndex(count, name=what) if found is None else found.set_names(what)
-    labels = as_labels(given, f"The {what}s in {option}=")
+    labels = as_labels(given, f"The {what}s in {spelled}")
     if len(labels) != count:
-        raise InputError(f"{option}= has {len(labels)} labels, but there are {count} {what}s.")
+        raise InputError(f"{spelled} has {len(labels)} labels, but there are {count} {what}s.")
     if found is not None and not found.equals(labels):
         raise InputError(
-            f"The {what}s have labels already ({listing(found)}); leave out {option}=."
+            f"The {what}s have labels already ({listing(found)}); leave out {spelled}."
         )
     return labels.set_names(what)
 

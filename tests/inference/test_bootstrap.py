@@ -108,7 +108,7 @@ def test_refusals(call, message):
 
 def test_incomplete_tables_refuse_what_cannot_be_calibrated():
     fit = pds.distatis(without_items(CUBE, 0.45, np.random.default_rng(0)))
-    with pytest.raises(pds.InputError, match='use method="total"'):
+    with pytest.raises(pds.InputError, match="use method='total'"):
         pds.bootstrap(fit, method="partial")
     with pytest.raises(pds.InputError, match="would understate"):
         pds.bootstrap(fit)

@@ -41,7 +41,7 @@ def test_the_page_is_self_contained_and_escaped(folder):
 
 
 def test_csv_files_hold_the_exact_numbers_and_no_formula(folder):
-    scores = pd.read_csv(folder / "scores.csv", index_col=0)
+    scores = pd.read_csv(folder / "scores.csv", index_col=0, dtype=str).map(float)
     assert (scores.to_numpy() == FIT.scores.to_numpy()).all()
     assert scores.index.tolist() == [ITEMS[0], "'=1+1", ITEMS[2], "'@cmd", *ITEMS[4:]]
     assert pd.read_csv(folder / "rv.csv").columns[2] == "'=1+1"

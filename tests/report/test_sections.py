@@ -126,7 +126,9 @@ def test_incomplete_tables_have_one_figure_of_agreement():
     fit = fitted(blocks)
     assert "20.0% of the pairs of items are missing" in prose(build(study.what_was_read, fit))
     section = build(agreement.whole_panel, fit)
-    chance = pds.consensus_test(fit, rng=0).chance
+    chance = section.facts["quality_chance"]
+    assert chance == pytest.approx(section.facts["consensus"]["chance"], abs=0.02)
+    assert f"about {chance:.0%} by chance" in str(fit)
     assert f"{fit.quality:.1%} of their variation" in prose(section)
     assert f"about {chance:.0%}." in prose(section)
 
@@ -136,7 +138,9 @@ def test_the_people_behind_the_tables_reach_every_step():
     twice = pds.distatis(PLANE.tables.with_clusters(people))
     given, known = Findings(PLANE, Options(clusters=people)), Findings(twice, Options())
     assert given.analysis.results["pairwise"].n_resamples == 2**9 - 1
-    assert given.as_json() == known.as_json() != Findings(PLANE, Options()).as_json()
+    found = [json.loads(x.as_json()) for x in (given, known, Findings(PLANE, Options()))]
+    for step in ("consensus", "dimensions", "pairwise", "bootstrap"):
+        assert found[0][step] == found[1][step] != found[2][step]
 
 
 def test_the_seed_does_not_decide_about_the_beers():

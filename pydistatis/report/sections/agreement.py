@@ -27,7 +27,10 @@ def whole_panel(analysis: Analysis) -> Section:
         return section
 
     share = f"What the tables share accounts for {fit.quality:.1%} of their variation"
-    chance = fit.quality_chance if test is None else test.chance
+    # The figure of the fit's own summary, unless it has none or knows nothing of the clusters.
+    chance = fit.quality_chance if analysis.options.clusters is None else None
+    if chance is None and test is not None:
+        chance = test.chance
     section.facts["quality_chance"] = chance
     if chance is not None:
         share += f"; with the items shuffled it would be about {chance:.0%}"
@@ -73,9 +76,10 @@ def dissenters(analysis: Analysis) -> Section:
         text = "Left out of the map, for opposing the others or telling no items apart: "
         section.say(text, weightless, ".", style="caveat")
     if test is not None and test.floor <= LEVEL:
-        n_tested = (table["floor"] <= LEVEL).sum()
+        n_tested = int((table["floor"] <= LEVEL).sum())
         if len(test.unproved):
-            text = f"For {len(test.unproved):,} of {n_tested:,} tables, agreement with the others"
+            tested = f"{n_tested:,} tables" + " that could be tested" * (n_tested < len(table))
+            text = f"For {len(test.unproved):,} of {tested}, agreement with the others"
             section.say(
                 text,
                 " could be chance (unadjusted p above 0.05): ",
