@@ -39,6 +39,13 @@ def _spelled(name: str) -> str:
     return option(name) if on_command_line.get() and name.isidentifier() else name
 
 
+def fraction(name: str, value: object) -> float:
+    """Return `value`, if it is a number between 0 and 1."""
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{name} must be between 0 and 1, such as 0.95; got {value!r}.")
+    return float(value)
+
+
 def require_memory(n_bytes: float, what: str) -> None:
     """Refuse a job that would need more memory than the machine has."""
     if n_bytes < 2**30:

@@ -24,7 +24,7 @@ Rng: TypeAlias = Seed | BitGenerator | Generator | RStream | None
 
 def generator(rng: Rng) -> Generator:
     """Return a NumPy generator. An R stream seeds one, for draws that R has no match for."""
-    if hasattr(rng, "runif"):  # isinstance would double the time of a small sample
+    if rng is not None and hasattr(rng, "runif"):  # isinstance is slow on a protocol
         return np.random.default_rng((rng.runif(4) * 2**32).astype(np.uint32))
     try:
         return np.random.default_rng(rng)

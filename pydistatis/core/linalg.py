@@ -67,6 +67,15 @@ def packed(tables: Array) -> Array:
     return tables[..., rows, columns] * np.where(rows == columns, 1, 2**0.5)
 
 
+def unshuffled_parts(n: int) -> Array:
+    """Return the two unit matrices that no order of the items changes.
+
+    Shuffling keeps a table's constant part and the trace of the rest, and averages all else away.
+    """
+    constant = np.full((n, n), 1 / n)
+    return np.array([constant, (np.eye(n) - constant) / (n - 1) ** 0.5])
+
+
 def orders_within(strata: Array, keys: Array) -> Array:
     """Sort each row's places by keys in [0, 1), among those with the same whole number."""
     if not strata.any():

@@ -16,6 +16,7 @@ from pydistatis.core.linalg import (
     principal_axes,
     ratio,
     square_sums,
+    unshuffled_parts,
 )
 from pydistatis.core.storage.protocol import Storage, Survey
 
@@ -90,16 +91,14 @@ class Similarity:
         return rows @ rows.T
 
     def chance(self) -> Array:
-        """Return the mean RV of every two tables over all orders of one's items.
+        """Return the mean RV of every two tables over all orders of one's items."""
+        return self.unshuffled @ self.unshuffled.T
 
-        Shuffling keeps a table's constant part and the trace of the rest, and averages all else
-        away. So only those two parts of each table count.
-        """
-        n = self.storage.n_items
-        constant = np.full((n, n), 1 / n)
-        parts = self.storage.inner(np.array([constant, (np.eye(n) - constant) / (n - 1) ** 0.5]))
-        parts = ratio(parts, self.survey.sizes[:, None])
-        return parts @ parts.T
+    @cached_property
+    def unshuffled(self) -> Array:
+        """Each table's cosines with `linalg.unshuffled_parts`."""
+        parts = self.storage.inner(unshuffled_parts(self.storage.n_items))
+        return ratio(parts, self.survey.sizes[:, None])
 
     def shuffled_quality(self, orders: Array) -> Array:
         """Return the first eigenvalue's share for each of the (shuffles, tables, items) orders."""

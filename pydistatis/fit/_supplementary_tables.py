@@ -9,14 +9,16 @@ import pandas as pd
 from pydistatis._errors import InputError, listing
 from pydistatis._threads import slices
 from pydistatis.core.distatis import cross_products, normalize, similarities
-from pydistatis.core.linalg import Array, ratio
+from pydistatis.core.linalg import Array, ratio, unshuffled_parts
+from pydistatis.core.similarity import Similarity
+from pydistatis.fit._ceiling import noise_ceiling
 from pydistatis.fit._result import DistatisResult, check_fit
 from pydistatis.fit.frames import by_component, stacked
 from pydistatis.tables import Data, Tables, tables_like
 from pydistatis.tables.labels import Labelling, group_codes, matching_order
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ProjectedTables:
     """What `project_tables` found.
 
@@ -38,21 +40,62 @@ class ProjectedTables:
     partial_scores: pd.DataFrame
     rv_with_compromise: pd.Series
     fit: DistatisResult
-    _similarities: Array
+    _new: Similarity
+    _cosines: Array
+
+    @property
+    def chance(self) -> pd.Series:
+        """The mean of `rv_with_compromise` when a new table's items are shuffled."""
+        compromise = self.fit.solution.compromise / self.fit.solution.eigenvalues[0]
+        parts = np.tensordot(unshuffled_parts(len(compromise)), compromise)
+        return self._by_table(self._new.unshuffled @ parts / np.linalg.norm(compromise), "chance")
 
     @property
     def rv(self) -> pd.DataFrame:
         """New x active tables, in the measure of ``fit.rv``."""
-        fit = self.fit
-        if fit.tables.missing is not None:
-            raise InputError("New tables cannot be compared one by one with incomplete tables.")
-        return pd.DataFrame(self._similarities, self.rv_with_compromise.index, fit.tables.names)
+        new, active = (x.lengths * x.unit for x in (self._new, self._active))
+        values = self._cosines * np.outer(new, active)
+        return pd.DataFrame(values, self.rv_with_compromise.index, self.fit.tables.names)
+
+    @property
+    def mean_rv(self) -> pd.Series:
+        """Each new table's mean RV with the active ones, to be read against `noise_ceiling`."""
+        return self._by_table(self._cosines[:, self._active.lengths > 0].mean(axis=1), "mean_rv")
+
+    @property
+    def mean_rv_chance(self) -> pd.Series:
+        """The mean of `mean_rv` when a new table's items are shuffled."""
+        typical = self._active.unshuffled[self._active.lengths > 0].mean(axis=0)
+        return self._by_table(self._new.unshuffled @ typical, "mean_rv_chance")
+
+    @property
+    def noise_ceiling(self) -> tuple[float, float]:
+        """The `mean_rv` that the other people's tables reach, and the one that nothing can beat."""
+        return noise_ceiling(self._active, self.fit.tables.clusters)
 
     @property
     def table_scores(self) -> pd.DataFrame:
         """The new tables' places on the table map."""
         rv, scores = self.rv, self.fit.table_scores.to_numpy()
         return by_component(rv.to_numpy() @ scores / (scores**2).sum(axis=0), rv.index)
+
+    @property
+    def _active(self) -> Similarity:
+        if self.fit.tables.missing is not None:
+            raise InputError("New tables cannot be compared one by one with incomplete tables.")
+        return self.fit.solution.similarity
+
+    def _by_table(self, values: Array, name: str) -> pd.Series:
+        return pd.Series(values, self.rv_with_compromise.index, name=name)
+
+    def __repr__(self) -> str:
+        columns = {"RV with the compromise": self.rv_with_compromise, "by chance": self.chance}
+        ceiling = ""
+        if self.fit.tables.missing is None:
+            columns |= {"mean RV": self.mean_rv, "mean RV by chance": self.mean_rv_chance}
+            low, high = self.noise_ceiling
+            ceiling = f"\nThe noise ceiling of the mean RV is {low:.3f} to {high:.3f}."
+        return pd.concat(columns, axis=1).round(3).to_string(max_rows=20) + ceiling
 
 
 def project_tables(fit: DistatisResult, tables: Tables | Data) -> ProjectedTables:
@@ -101,7 +144,8 @@ def project_tables(fit: DistatisResult, tables: Tables | Data) -> ProjectedTable
         stacked(partial, tables.names, fit.tables.items),
         pd.Series(cosines / np.linalg.norm(compromise), tables.names, name="rv"),
         fit,
-        inner * np.outer(new.factors * new.unit, active.factors * active.unit),
+        new,
+        ratio(inner, np.outer(new.survey.sizes, active.survey.sizes)),
     )
 
 

@@ -4,6 +4,7 @@ from pydistatis.inference._bootstrap import bootstrap
 from pydistatis.inference._consensus import ConsensusResult, consensus_test
 from pydistatis.inference._dimensions import DimensionResult, dimension_test
 from pydistatis.inference._pairwise import PairwiseResult, pairwise_test
+from pydistatis.inference._panel_size import PanelSizeResult, panel_size
 from pydistatis.inference._pvalues import format_pvalue
 from pydistatis.inference._regions import BootstrapResult
 
@@ -12,9 +13,11 @@ __all__ = [
     "ConsensusResult",
     "DimensionResult",
     "PairwiseResult",
+    "PanelSizeResult",
     "bootstrap",
     "consensus_test",
     "dimension_test",
     "format_pvalue",
     "pairwise_test",
+    "panel_size",
 ]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pydistatis.core.distatis import Solution
-from pydistatis.core.linalg import Array, descending_eigh, double_center, principal_axes, ratio
+from pydistatis.core.linalg import Array, descending_eigh, principal_axes, ratio
 from pydistatis.inference._panel import Panel
 
 # The test of structure is approximate, and on few tables rejects up to twice as often as this.
@@ -90,13 +90,7 @@ def shows_structure(panel: Panel) -> bool:
     if n < 3:
         return False
     total, squares, of_items = np.zeros((n, n)), 0.0, 0.0
-    for tables in panel.tables():
-        # Shuffling leaves the means on and off the diagonal as they are, so they go.
-        on = np.einsum("kii->k", tables) / n
-        off = (tables.sum(axis=(1, 2)) / n - on) / (n - 1)
-        rest = tables - off[:, None, None]
-        np.einsum("kii->ki", rest)[:] -= (on - off)[:, None]
-        rest = panel.known_part(rest) if panel.is_centred else double_center(panel.known_part(rest))
+    for rest in map(panel.beyond_chance, panel.tables()):
         total += rest.sum(axis=0)
         squares += np.vdot(rest, rest)
         of_items += np.einsum("kii,kii->", rest, rest) * n / (n - 2)

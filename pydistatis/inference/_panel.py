@@ -64,6 +64,16 @@ class Panel:
             tables = np.concatenate([self.storage.take(slice(k, k + 1)) for k in places[own]])
             yield np.tensordot(self._coefficients[own], tables, 1)[None]
 
+    def beyond_chance(self, tables: Array) -> Array:
+        """Return tables without what a shuffle of their items would leave as it is."""
+        # That is their means on and off the diagonal.
+        n = self.n_items
+        on = np.einsum("kii->k", tables) / n
+        off = (tables.sum(axis=(1, 2)) / n - on) / (n - 1)
+        rest = tables - off[:, None, None]
+        np.einsum("kii->ki", rest)[:] -= (on - off)[:, None]
+        return self.known_part(rest) if self.is_centred else double_center(self.known_part(rest))
+
     def known_part(self, matrices: Array) -> Array:
         """Return cross-products without what they say of the unknown pairs."""
         return matrices

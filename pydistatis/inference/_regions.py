@@ -1,14 +1,13 @@
 """Ellipses, intervals and ratios from bootstrap replicates."""
 
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from pydistatis._errors import InputError
-from pydistatis._options import BootstrapMethod
+from pydistatis._options import BootstrapMethod, fraction
 from pydistatis.core.linalg import Array, ratio
 from pydistatis.fit import DistatisResult
 from pydistatis.fit.frames import axis_positions, by_component
@@ -215,8 +214,7 @@ class BootstrapResult:
         """Return how many standard errors a region reaches; NaN if there are no regions."""
         from scipy.special import fdtri
 
-        if not isinstance(level, Real) or not 0 < level < 1:
-            raise InputError(f"level must be between 0 and 1, such as 0.95; got {level!r}.")
+        level = fraction("level", level)
         if not self.has_regions:
             return np.nan
         if self.method != "total":

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -100,3 +102,27 @@ def test_chi2_distances_and_masses_give_correspondence_analysis():
 def test_bad_single_tables(call, message):
     with pytest.raises(pds.InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("similarity", ["rv", "scalar"])
+def test_a_projected_tables_chance_levels_are_its_means_over_all_orders(similarity):
+    cube = euclidean_cube(5, 7, shared=1)
+    fit = pds.distatis(cube[1:], similarity=similarity)
+    new = pds.project_tables(fit, [cube[0]])
+    shuffled = pds.project_tables(fit, [cube[0][np.ix_(x, x)] for x in permutations(range(5))])
+    assert new.chance[0] == pytest.approx(shuffled.rv_with_compromise.mean())
+    assert new.mean_rv_chance[0] == pytest.approx(shuffled.mean_rv.mean())
+    assert new.mean_rv[0] == pytest.approx(pds.distatis(cube).rv.iloc[0, 1:].mean())
+
+
+@pytest.mark.parametrize("people", [range(6), [0, 1, 0, 2, 2, 2]])
+def test_the_noise_ceiling_is_what_the_others_and_the_best_table_reach(people):
+    tables = pds.Tables.from_distances(euclidean_cube(9, 6, shared=1))
+    units = tables.cross_products()
+    units /= np.linalg.norm(units, axis=(1, 2), keepdims=True)
+    others = [units[np.array(people) != person].sum(axis=0) for person in people]
+    fit = pds.distatis(tables.with_clusters(people) if len(set(people)) < 6 else tables)
+    best = pds.project_tables(fit, pds.Tables.from_covariances([units.sum(axis=0)]))
+    low = np.mean(list(map(pds.rv_coefficient, units, others)))
+    assert best.noise_ceiling == pytest.approx((low, best.mean_rv[0]))
+    assert f"{low:.3f} to {best.mean_rv[0]:.3f}" in str(best)
