@@ -18,6 +18,8 @@ NAMES = (
     "incomplete",
     "calibration",
     "rejections",
+    "segments",
+    "splits",
 )
 
 if __name__ == "__main__":

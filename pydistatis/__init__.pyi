@@ -24,13 +24,17 @@ from .fit import rv_coefficient as rv_coefficient
 from .inference import BootstrapResult as BootstrapResult
 from .inference import ConsensusResult as ConsensusResult
 from .inference import DimensionResult as DimensionResult
+from .inference import ItemTree as ItemTree
 from .inference import PairwiseResult as PairwiseResult
 from .inference import PanelSizeResult as PanelSizeResult
+from .inference import SegmentResult as SegmentResult
 from .inference import bootstrap as bootstrap
 from .inference import consensus_test as consensus_test
 from .inference import dimension_test as dimension_test
+from .inference import item_tree as item_tree
 from .inference import pairwise_test as pairwise_test
 from .inference import panel_size as panel_size
+from .inference import segment as segment
 from .report import write_report as write_report
 from .sampling import RRandom as RRandom
 from .tables import Tables as Tables

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias, TypeVar, get_args
 
 from pydistatis._errors import InputError, listing, on_command_line, option
 
-Normalization: TypeAlias = Literal["mfa", "sumpca", "nuclear", "none"]
+Normalization: TypeAlias = Literal["mfa", "sumpca", "frobenius", "nuclear", "none"]
 SimilarityName: TypeAlias = Literal["rv", "scalar"]
 BootstrapMethod: TypeAlias = Literal["total", "compromise", "partial"]
 FigureFormat: TypeAlias = Literal["png", "pdf", "svg"]

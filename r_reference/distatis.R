@@ -46,6 +46,7 @@ normalise_table <- function(S, normalization) {
   size <- switch(normalization,
     mfa = values[1],
     sumpca = sum(values),
+    frobenius = sqrt(sum(S^2)),
     nuclear = sum(sqrt(values[values > 1e-13 * max(abs(values))])),
     none = 1
   )
@@ -97,7 +98,7 @@ principal_map <- function(matrix, n_components = Inf) {
 }
 
 distatis_reference <- function(cube, n_components = 3,
-                               normalization = c("mfa", "sumpca", "nuclear", "none"),
+                               normalization = c("mfa", "sumpca", "frobenius", "nuclear", "none"),
                                similarity = c("rv", "scalar"), groups = NULL,
                                distances = TRUE, centre = TRUE, divisor = c("1", "n", "n-1")) {
   normalization <- match.arg(normalization)

@@ -28,6 +28,7 @@ def plain_distatis(products, normalization="mfa", similarity="rv", n_components=
     spectra = np.linalg.eigvalsh(products)
     roots = np.sqrt(np.where(spectra > 1e-12 * spectra[:, -1:], spectra, 0))
     norms = {"mfa": spectra[:, -1], "sumpca": spectra.sum(1), "nuclear": roots.sum(1)}
+    norms["frobenius"] = np.linalg.norm(spectra, axis=1)
     tables = products / norms.get(normalization, np.ones(len(products)))[:, None, None]
     flat = tables.reshape(len(tables), -1)
     rv = flat @ flat.T

@@ -31,7 +31,7 @@ def flag(name: str, meaning: str, **settings: Any) -> object:
 class StudyOptions:
     files: Annotated[list[str], typer.Argument(metavar="FILE", help="Files or folders.")]
     kind: Annotated[str, text("sorting, distances, covariances, ranks, napping or blocks.", "KIND")]
-    normalization: Annotated[str, typer.Option(help="mfa, sumpca, nuclear or none.")] = "mfa"
+    normalization: Annotated[str, typer.Option(help=", ".join(NORMALIZATIONS) + ".")] = "mfa"
     similarity: Annotated[str, typer.Option(help="rv or scalar.")] = "rv"
     n_components: Annotated[int, flag("--components --n-components", "Axes to keep.", min=1)] = 3
     groups: Annotated[str | None, text("Groups, given equal weight.", "FILE[:COLUMN]")] = None

@@ -102,6 +102,10 @@ def _traces(block: Block) -> Array:
     return block.traces()
 
 
+def _sizes(block: Block) -> Array:
+    return np.sqrt(block.square_sums())
+
+
 def _sums_of_roots(block: Block) -> Array:
     spectra = block.spectra()
     # The root of a round-off eigenvalue would cost half the digits.
@@ -116,6 +120,7 @@ def _ones(block: Block) -> Array:
 NORMS = {
     "mfa": Norm(_first_eigenvalues, degree=1, grows_with_noise=True),
     "sumpca": Norm(_traces, degree=1, grows_with_noise=False),
+    "frobenius": Norm(_sizes, degree=1, grows_with_noise=True),
     "nuclear": Norm(_sums_of_roots, degree=1 / 2, grows_with_noise=True),
     "none": Norm(_ones, degree=0, grows_with_noise=False),
 }

@@ -39,9 +39,10 @@ def distatis(
     tables : Tables, or distances in any form that `Tables.from_distances` takes
     n_components : int or None
         The number of axes to keep, cut at the compromise's rank. None keeps all.
-    normalization : {"mfa", "sumpca", "nuclear", "none"}
-        Divide each table by its first eigenvalue, its trace, the sum of the roots of its
-        eigenvalues, or nothing. Only the first two are free of the tables' units.
+    normalization : {"mfa", "sumpca", "frobenius", "nuclear", "none"}
+        Divide each table by its first eigenvalue, its trace, the root of its sum of squares (as
+        ClustBlock does), the sum of the roots of its eigenvalues, or nothing. The last two depend
+        on the tables' units.
     similarity : {"rv", "scalar"}
         Weight the tables by their RV coefficients, or by their plain inner products.
     groups : sequence, dict or Series, optional

@@ -1,14 +1,12 @@
 """The three bootstraps. A replicate is a vector of counts, so no table is ever copied."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from pydistatis._errors import InputError, option
 from pydistatis._options import BOOTSTRAPS, BootstrapMethod, one_of, require_memory, whole_number
 from pydistatis._progress import progress
 from pydistatis._r_names import naming_r_arguments
-from pydistatis._random import Rng, RStream, generator
+from pydistatis._random import Rng
 from pydistatis._threads import serial_blas, slices, thread_count, threaded_sum
 from pydistatis.core.linalg import Array
 from pydistatis.core.refit import Refit
@@ -16,7 +14,7 @@ from pydistatis.fit import DistatisResult, check_fit
 from pydistatis.inference._alignment import choose_alignment
 from pydistatis.inference._panel import panel_of
 from pydistatis.inference._regions import BootstrapResult
-from pydistatis.inference._resampling import independent_units
+from pydistatis.inference._resampling import drawer, independent_units, strata_of
 from pydistatis.tables.labels import Labelling
 
 
@@ -69,8 +67,8 @@ def bootstrap(
     require_memory(8 * n_resamples * n * axes, f"Keeping {n_resamples:,} replicates")
     kept = solution.weights > 0
     units = independent_units(fit, clusters, kept)
-    strata = _strata(units, solution.groups, kept)
-    draw = _drawer(rng, strata)
+    strata = strata_of(units, solution.groups, kept)
+    draw = drawer(rng, strata, units, kept)
     if fit.tables.missing is not None and method != "total":
         raise InputError(
             f'The "{method}" bootstrap needs every table\'s partial score for every item. '
@@ -87,7 +85,7 @@ def bootstrap(
     if method == "total":
         panel = panel_of(fit, clusters)
         with serial_blas():
-            panel_strata = _strata(panel.people, solution.groups, panel.kept)
+            panel_strata = strata_of(panel.people, solution.groups, panel.kept)
             alignment = choose_alignment(solution, panel, panel_strata)
 
     def replicate(counts: Array, out: Array) -> None:
@@ -108,9 +106,6 @@ def bootstrap(
     with serial_blas(), progress("Bootstrap", n_resamples) as advance:
         for batch in slices(n_resamples, batch_cells // cells):
             counts, out = draw(batch.stop - batch.start), scores[batch]
-            if not np.array_equal(units, np.arange(count)):
-                counts, drawn = np.zeros((len(out), count)), counts
-                counts[:, kept] = drawn[:, units]
             shared = not takes_passes and method != "partial" and counts.size + out.size > 2**14
             threaded_sum(
                 lambda part: replicate(counts[part], out[part]),  # noqa: B023
@@ -120,39 +115,3 @@ def bootstrap(
     scores.flags.writeable = False
     freedom = len(strata) - len(set(strata.tolist()))
     return BootstrapResult(fit, method, scores, alignment, len(strata), freedom)
-
-
-def _strata(units: Array, groups: Array | None, kept: Array) -> Array:
-    """Return each unit's stratum. Units that span groups, as in repeated measures, share one."""
-    strata = np.zeros(units.max() + 1, int)
-    if groups is not None:
-        strata[units] = groups[kept]
-        strata *= (strata[units] == groups[kept]).all()
-        if np.bincount(strata).max() < 2:
-            raise InputError(
-                "Every group has one table or cluster, so there is nothing to resample."
-            )
-    return strata
-
-
-def _drawer(rng: Rng, strata: Array) -> Callable[[int], Array]:
-    """Return a function that gives, for some replicates, how often each unit is drawn."""
-    stream = rng if isinstance(rng, RStream) else generator(rng)
-
-    def tally(size: int, n_replicates: int) -> Array:
-        if isinstance(stream, RStream):
-            drawn = stream.sample(size, size * n_replicates, replace=True).reshape(-1, size) - 1
-        else:
-            drawn = stream.integers(size, size=(n_replicates, size))
-        drawn += np.arange(0, drawn.size, size)[:, None]
-        return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(-1, size).astype(float)
-
-    def draw(n_replicates: int) -> Array:
-        if not strata.any():
-            return tally(len(strata), n_replicates)
-        counts = np.empty((n_replicates, len(strata)))
-        for stratum in np.unique(strata):
-            counts[:, strata == stratum] = tally(int((strata == stratum).sum()), n_replicates)
-        return counts
-
-    return draw

@@ -1,8 +1,11 @@
 """The people behind the tables, whom every bootstrap and test takes as independent."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from pydistatis._errors import InputError
+from pydistatis._random import Rng, RStream, generator
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult
 from pydistatis.tables.labels import Labelling, group_codes
@@ -30,3 +33,46 @@ def person_sums(values: Array, people: Array) -> Array:
     order = np.argsort(people, kind="stable")
     starts = np.flatnonzero(np.diff(people[order], prepend=-1))
     return np.add.reduceat(values[order], starts)
+
+
+def strata_of(units: Array, groups: Array | None, kept: Array) -> Array:
+    """Return each unit's stratum. Units that span groups, as in repeated measures, share one."""
+    strata = np.zeros(units.max() + 1, int)
+    if groups is not None:
+        strata[units] = groups[kept]
+        strata *= (strata[units] == groups[kept]).all()
+        if np.bincount(strata).max() < 2:
+            raise InputError(
+                "Every group has one table or cluster, so there is nothing to resample."
+            )
+    return strata
+
+
+def drawer(rng: Rng, strata: Array, units: Array, kept: Array) -> Callable[[int], Array]:
+    """Return a function that gives, for some replicates, how often each table is drawn."""
+    stream = rng if isinstance(rng, RStream) else generator(rng)
+
+    def tally(size: int, n_replicates: int) -> Array:
+        if isinstance(stream, RStream):
+            drawn = stream.sample(size, size * n_replicates, replace=True).reshape(-1, size) - 1
+        else:
+            drawn = stream.integers(size, size=(n_replicates, size))
+        drawn += np.arange(0, drawn.size, size)[:, None]
+        return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(-1, size).astype(float)
+
+    def draw_units(n_replicates: int) -> Array:
+        if not strata.any():
+            return tally(len(strata), n_replicates)
+        counts = np.empty((n_replicates, len(strata)))
+        for stratum in np.unique(strata):
+            counts[:, strata == stratum] = tally(int((strata == stratum).sum()), n_replicates)
+        return counts
+
+    def draw(n_replicates: int) -> Array:
+        if np.array_equal(units, np.arange(len(kept))):
+            return draw_units(n_replicates)
+        counts = np.zeros((n_replicates, len(kept)))
+        counts[:, kept] = draw_units(n_replicates)[:, units]
+        return counts
+
+    return draw

@@ -8,14 +8,19 @@ from pydistatis.plots._maps import (
     table_map,
     vocabulary,
 )
+from pydistatis.plots._trees import item_heatmap, item_tree, segment_maps, segment_tree
 
 __all__ = [
     "bootstrap_map",
     "compromise_map",
+    "item_heatmap",
+    "item_tree",
     "partial_scores",
     "residuals",
     "rv_heatmap",
     "scree",
+    "segment_maps",
+    "segment_tree",
     "table_map",
     "vocabulary",
     "weights",

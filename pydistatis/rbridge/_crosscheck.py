@@ -166,6 +166,8 @@ def _reference_name(r: Installation, is_base: bool, fit: DistatisResult) -> str:
     if is_base:
         return f"r_reference in R {r.version}"
     or_base = f"Or check against the base-R reference, with {option('reference', 'base')}."
+    if fit.normalization == "frobenius":
+        raise InputError(f"DistatisR has no Frobenius normalisation. Choose another. {or_base}")
     if not r.distatisr:
         raise RUnavailableError(f"{missing_distatisr(r)}\n{or_base}")
     if fit.groups is not None and version_numbers(r.distatisr) < (1, 1, 2):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pydistatis._errors import listing
+from pydistatis._errors import InputError, listing
 from pydistatis._options import NORMALIZATIONS, Normalization, one_of, require_memory, whole_number
 from pydistatis.core.distatis import cross_products, normalize
 from pydistatis.core.linalg import Array
@@ -21,7 +21,7 @@ from pydistatis.tables._matrices import gather
 from pydistatis.tables._missing import Missing
 from pydistatis.tables._plain import refuse_plain_distances
 from pydistatis.tables._storing import Stored
-from pydistatis.tables._variables import from_napping
+from pydistatis.tables._variables import from_napping, from_sorts
 from pydistatis.tables.labels import Labelling, Selection, group_codes, selected
 
 # Anything that NumPy or pandas can make an array of, or a list or dict of such.
@@ -413,7 +413,7 @@ class Tables:
 
         Parameters
         ----------
-        normalization : {"none", "mfa", "sumpca", "nuclear"}
+        normalization : {"none", "mfa", "sumpca", "frobenius", "nuclear"}
 
         Returns
         -------
@@ -429,6 +429,27 @@ class Tables:
         normalization = one_of("normalization", normalization, NORMALIZATIONS)
         require_memory(16 * self.n_tables * self.n_items**2, "The whole cube of tables")
         return normalize(cross_products(self.storage), normalization).take(slice(None))
+
+    def cooccurrence(self) -> pd.DataFrame:
+        """Return the share of assessors who put each pair of items together, of those who saw it.
+
+        Returns
+        -------
+        pandas.DataFrame of shape (items, items)
+            With NaN for a pair that nobody saw.
+
+        Examples
+        --------
+        >>> import pydistatis as pds
+        >>> pds.Tables.from_sorting({"Ann": [1, 1, 2], "Bo": [1, 2, 2]}).cooccurrence()[0].tolist()
+        [1.0, 0.5, 0.0]
+        """
+        if self.kind != "sorting":
+            raise InputError(f"Co-occurrence needs sorts; these are {self.describe()}.")
+        piles, seen = 1.0 * (from_sorts(self._stored.frame, "binary").rows > 0), self.storage.seen
+        witnesses = seen.T @ seen.astype(float)
+        shares = piles.T @ piles / np.where(witnesses > 0, witnesses, np.nan)
+        return pd.DataFrame(shares, self.items, self.items)
 
     def describe(self) -> str:
         """Say in one line what the tables are, and what was done to them.

@@ -19,7 +19,7 @@ cubes = st.builds(
     shared=st.just(1),
     seed=seeds,
 )
-normalizations = st.sampled_from(["mfa", "sumpca", "nuclear", "none"])
+normalizations = st.sampled_from(["mfa", "sumpca", "frobenius", "nuclear", "none"])
 CUBE = euclidean_cube(8, 5, shared=1)
 
 

@@ -35,7 +35,7 @@ def reordered(data):
 
 
 @pytest.mark.parametrize("similarity", ["rv", "scalar"])
-@pytest.mark.parametrize("normalization", ["mfa", "sumpca", "nuclear", "none"])
+@pytest.mark.parametrize("normalization", ["mfa", "sumpca", "frobenius", "nuclear", "none"])
 @pytest.mark.parametrize(("kind", "data", "options"), STUDIES)
 def test_active_tables_and_items_project_onto_themselves(
     kind, data, options, normalization, similarity

@@ -61,6 +61,14 @@ def test_python_and_r_agree(check, kind, normalization):
         assert ("distances" in report.table.index) == (KINDS[kind].frame is not None)
 
 
+def test_frobenius_is_checked_in_base_r_and_refused_for_distatisr(r):
+    options = {"normalization": "frobenius", "session": r}
+    beers = pds.datasets.load_beers()
+    assert pds.rbridge.crosscheck(beers, reference="base", bootstrap=5, **options).ok
+    with pytest.raises(pds.InputError, match=r"no Frobenius.*reference='base'"):
+        pds.rbridge.crosscheck(beers, **options)
+
+
 @pytest.mark.parametrize("n_components", [1, 2, 3, None, 50])
 def test_tied_axes_are_compared_as_subspaces(check, n_components):
     report = check([OCTAGON, OCTAGON**1.5, OCTAGON**0.5], n_components=n_components)

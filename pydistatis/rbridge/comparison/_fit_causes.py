@@ -226,7 +226,7 @@ class Evidence:
 
 def _normalized_by(normalization: str, norm: str) -> str:
     cause = f"Another normalisation: R used {option('normalization', normalization)}."
-    if norm.lower() in NORMALIZATIONS and (norm.isupper() or norm.lower() == "none"):
+    if norm in ("MFA", "SUMPCA", "NUCLEAR") or norm.lower() == "none":
         return cause
     return (
         f"{cause} DistatisR does not know Norm = {norm!r}, and silently does not normalise; "
