@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 
 # An example that uses one of these starts R.
-STARTS_R = re.compile(r"\b(Session|crosscheck)\(")
+STARTS_R = re.compile(r"\b(Session|crosscheck|migrate)\(")
 
 
 @cache

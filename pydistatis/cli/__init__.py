@@ -10,7 +10,7 @@ import typer
 import pydistatis
 from pydistatis._errors import DistatisError, on_command_line
 from pydistatis._signals import Terminated, orderly_exit
-from pydistatis.cli import _demo, _fit, _r, _sample
+from pydistatis.cli import _demo, _fit, _migrate, _r, _sample
 
 # Typer takes this class from Click or from its own copy of Click, according to its version.
 _UsageError: Any = next(x for x in typer.BadParameter.__mro__ if x.__name__ == "UsageError")
@@ -22,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (_fit.fit, _fit.crosscheck, _sample.sample, _demo.demo):
+for command in (_fit.fit, _fit.crosscheck, _migrate.migrate, _sample.sample, _demo.demo):
     app.command()(command)
 app.add_typer(_r.app, name="r")
 

@@ -80,7 +80,7 @@ def unstacked(frame: pd.DataFrame, roles: str = "row column layer") -> Labelled:
 def _array(value: Any) -> NDArray[Any]:
     """Return numbers with NaN where they are missing, or else objects with None."""
     if isinstance(value, np.ma.MaskedArray):
-        value = value.astype(object).filled(np.nan)
+        value = np.ma.filled(value.astype(object), np.nan)
     values = np.atleast_1d(value)
     if values.dtype.kind in "biufc":
         return values

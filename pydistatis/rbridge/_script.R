@@ -14,11 +14,8 @@ run_script <- function(path, encoding, folder) {
   })
   connection <- file(path, encoding = encoding)
   lines <- tryCatch(readLines(connection, warn = FALSE), finally = close(connection))
-  if (grepl("[.][rq]md$", path, ignore.case = TRUE)) {
-    run_notebook(lines, path)
-  } else {
-    run_code(lines, path)
-  }
+  run <- if (grepl("[.][rq]md$", path, ignore.case = TRUE)) run_notebook else run_code
+  withRestarts(run(lines, path), end_script = function() NULL)
   progress <<- list()
   defined <- setdiff(ls(global, all.names = TRUE), ".Random.seed")
   store_variables(mget(Filter(Negate(is_untouched), defined), global), folder)
@@ -144,7 +141,7 @@ chunk_option <- function(chunk, name, default) {
     return(eval(str2lang(text), list(true = TRUE, false = FALSE, yes = TRUE, no = FALSE), global))
   }
   # The label comes first, and need not be valid R.
-  options <- sub("^[rR][ ,]*([^=,]*(,|$))?", "", chunk$header)
+  options <- sub("^[rR][ ,]*([^=,]*(,|$))?", "", chunk$header, perl = TRUE)
   given <- as.list(str2lang(paste0("list(", options, ")")))
   if (name %in% names(given)) eval(given[[name]], global) else default
 }

@@ -25,6 +25,8 @@ RESULTS = {
     "new items": lambda fit: pds.project_items(fit, BEERS.frame.head(2)),
     "scaling": lambda fit: pds.classical_scaling(fit.distances, square=False),
     "consensus": lambda fit: pds.consensus_test(fit, 19, rng=0),
+    "dimensions": lambda fit: pds.dimension_test(fit, 199, rng=0),
+    "panel size": lambda fit: pds.panel_size(fit),
     "pairs": lambda fit: pds.pairwise_test(fit, rng=0),
 }
 

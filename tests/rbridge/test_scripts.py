@@ -30,6 +30,10 @@ this is not R
 stop("skipped")
 ```
 
+```{r eval=FALSE}
+stop('no label')
+```
+
 ```{python}
 import this
 ```

@@ -22,7 +22,8 @@ class Comparison:
     ----------
     table : pandas.DataFrame
         One row for each stage, in order: the largest absolute ``difference``; the same
-        ``relative`` to the stage's largest value; whether that is ``ok``; and ``where`` it is.
+        ``relative`` to the stage's largest value, less any rounding; whether that is ``ok``; and
+        ``where`` it is.
     cause : str or None
         Why they differ, if that could be found.
     notes : tuple of str

@@ -72,7 +72,7 @@ class Rule:
                 gaps = np.where(is_same, 0, np.abs(values * 1.0 - theirs))
             gaps = np.nan_to_num(gaps, nan=np.inf, posinf=np.inf)
             sizes = _sizes(ours)
-            relative, excess = gaps / sizes, (gaps - self.rounding) / sizes
+            relative = excess = (gaps - self.rounding).clip(0) / sizes
             if values.dtype.kind in "biu" and theirs.dtype.kind in "biu":
                 excess = np.where(is_same, 0, np.inf)
         worst = np.unravel_index(excess.argmax(), gaps.shape)

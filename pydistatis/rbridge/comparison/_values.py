@@ -148,7 +148,11 @@ def _is_list(value: Any) -> bool:
     except ValueError:
         return True
     is_mixed = len({isinstance(x, str) for x in value if x is not None}) > 1
-    return is_ragged or is_mixed or any(hasattr(x, "axes") or is_result(x) for x in value)
+    return is_ragged or is_mixed or any(map(_has_labels_or_layers, value))
+
+
+def _has_labels_or_layers(value: Any) -> bool:
+    return hasattr(value, "axes") or is_result(value) or getattr(value, "ndim", 0) > 2
 
 
 def _has_text_and_numbers(value: Any) -> bool:
