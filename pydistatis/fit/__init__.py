@@ -10,9 +10,7 @@ from pydistatis.fit._single_table import (
 )
 from pydistatis.fit._supplementary_items import ProjectedItems, project_items
 from pydistatis.fit._supplementary_tables import (
-    GroupScores,
     ProjectedTables,
-    by_group,
     project_tables,
 )
 from pydistatis.fit._vocabulary import count_words, project_words
@@ -20,11 +18,9 @@ from pydistatis.fit._vocabulary import count_words, project_words
 __all__ = [
     "MAP_TOLERANCE",
     "DistatisResult",
-    "GroupScores",
     "ProjectedItems",
     "ProjectedTables",
     "ScalingResult",
-    "by_group",
     "check_fit",
     "chi2_distances",
     "classical_scaling",

@@ -1,7 +1,6 @@
 """Placing tables that took no part in a fit, and groups of those that did."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from pydistatis.fit._ceiling import noise_ceiling
 from pydistatis.fit._result import DistatisResult, check_fit
 from pydistatis.fit.frames import by_component, stacked
 from pydistatis.tables import Data, Tables, tables_like
-from pydistatis.tables.labels import Labelling, group_codes, matching_order
+from pydistatis.tables.labels import matching_order
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -146,62 +145,4 @@ def project_tables(fit: DistatisResult, tables: Tables | Data) -> ProjectedTable
         fit,
         new,
         ratio(inner, np.outer(new.survey.sizes, active.survey.sizes)),
-    )
-
-
-class GroupScores(NamedTuple):
-    """What `by_group` found.
-
-    Attributes
-    ----------
-    weights : pandas.Series
-        Each group's total weight.
-    partial_scores : pandas.DataFrame
-        The weighted mean of its tables' partial scores, indexed by (group, item).
-
-    Examples
-    --------
-    >>> import pydistatis as pds
-    >>> weights, scores = pds.by_group(pds.distatis(pds.datasets.load_faces()), list("aabb"))
-    >>> scores.shape
-    (12, 3)
-    """
-
-    weights: pd.Series
-    partial_scores: pd.DataFrame
-
-
-def by_group(fit: DistatisResult, groups: Labelling | None = None) -> GroupScores:
-    """Sum up the weights and partial scores by group of tables.
-
-    Parameters
-    ----------
-    fit : DistatisResult
-    groups : sequence, dict or Series, optional
-        Each table's group; by default the fit's own groups.
-
-    Returns
-    -------
-    GroupScores
-        Scores are NaN where no table of the group with any weight saw the item.
-
-    Examples
-    --------
-    >>> import pydistatis as pds
-    >>> fit = pds.distatis(pds.datasets.load_beers())
-    >>> pds.by_group(fit, pds.datasets.load_beer_assessors()).weights.round(2).to_dict()
-    {'f': 0.38, 'm': 0.62}
-    """
-    check_fit(fit)
-    codes, labels = group_codes(fit.groups if groups is None else groups, fit.tables.names)
-    labels = labels.set_names("group")
-    members = (codes == np.arange(len(labels))[:, None]) * fit.solution.weights
-    seen = fit.tables.storage.seen
-    totals = members @ seen
-    partial = fit.solution.partial_scores
-    means = np.tensordot(members, partial if seen.all() else partial * seen[:, :, None], 1)
-    means /= np.where(totals > 0, totals, np.nan)[:, :, None]
-    return GroupScores(
-        pd.Series(members.sum(axis=1), labels, name="weight"),
-        stacked(means, labels, fit.tables.items),
     )

@@ -101,10 +101,8 @@ def bootstrap(
 
     # Passes over the tables are threaded already; otherwise the replicates are shared out.
     cells = count + (n * n if method == "total" or takes_passes else 0)
-    # Each batch passes over the tables again, so large inputs get larger batches.
-    batch_cells = min(max(2**22, count * n * n // 16), 2**24)
     with serial_blas(), progress("Bootstrap", n_resamples) as advance:
-        for batch in slices(n_resamples, batch_cells // cells):
+        for batch in slices(n_resamples, batch_cells(count, n) // cells):
             counts, out = draw(batch.stop - batch.start), scores[batch]
             shared = not takes_passes and method != "partial" and counts.size + out.size > 2**14
             threaded_sum(
@@ -114,4 +112,12 @@ def bootstrap(
             advance(len(out))
     scores.flags.writeable = False
     freedom = len(strata) - len(set(strata.tolist()))
-    return BootstrapResult(fit, method, scores, alignment, len(strata), freedom)
+    people = fit.tables.with_clusters(clusters).clusters
+    return BootstrapResult(
+        fit, method, scores, alignment, len(strata), freedom, solution.scores, people
+    )
+
+
+def batch_cells(n_tables: int, n_items: int) -> int:
+    """Return a batch's size. Each one passes over the tables, so large inputs get larger ones."""
+    return min(max(2**22, n_tables * n_items**2 // 16), 2**24)

@@ -12,7 +12,7 @@ from pydistatis.core.linalg import Array, ratio
 from pydistatis.fit import DistatisResult
 from pydistatis.fit.frames import axis_positions, by_component
 from pydistatis.inference._alignment import Alignment
-from pydistatis.tables.labels import matching_order
+from pydistatis.tables.labels import Labelling, matching_order
 from pydistatis.tables.numbers import as_numbers
 
 # These were chosen by simulation; docs/inference.md has the coverage that they give.
@@ -50,6 +50,9 @@ class BootstrapResult:
     _alignment: Alignment | None
     _n_units: int
     _freedom: int
+    # What the replicates vary about, and the clusters that were asked for.
+    _centres: Array
+    _clusters: Labelling | None
 
     @property
     def n_aligned(self) -> int:
@@ -192,7 +195,7 @@ class BootstrapResult:
             centres, divisor = replicates.mean(axis=2), len(self.scores) - 1.0
         else:
             # Measured from the fit itself, so that the replicates' bias widens the region.
-            centres = self.fit.solution.scores[:, axes].transpose(1, 0, 2)
+            centres = self._centres[:, axes].transpose(1, 0, 2)
             divisor = len(self.scores) * self._freedom / self._n_units
         deviations = replicates - centres[:, :, None]
         covariances = deviations.mT @ deviations / divisor

@@ -1,14 +1,16 @@
 """The people behind the tables, whom every bootstrap and test takes as independent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
+import pandas as pd
 
-from pydistatis._errors import InputError
+from pydistatis._errors import InputError, listing
 from pydistatis._random import Rng, RStream, generator
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult
 from pydistatis.tables.labels import Labelling, group_codes
+from pydistatis.tables.numbers import as_numbers
 
 
 def independent_units(fit: DistatisResult, clusters: Labelling | None, kept: Array) -> Array:
@@ -76,3 +78,32 @@ def drawer(rng: Rng, strata: Array, units: Array, kept: Array) -> Callable[[int]
         return counts
 
     return draw
+
+
+def table_groups(
+    fit: DistatisResult, groups: Labelling | None, clusters: Labelling | None, name: str = "groups"
+) -> tuple[Array, pd.Index]:
+    """Return each table's group as a number, and the labels. Groups may be given by person."""
+    if groups is None and name == "groups":
+        groups = fit.groups
+    clusters, names = fit.tables.clusters if clusters is None else clusters, fit.tables.names
+    if clusters is not None and isinstance(groups, Mapping | pd.Series):
+        people, persons = group_codes(clusters, names, "clusters")
+        keys = pd.Index(list(groups.keys()), tupleize_cols=False)
+        if not names.isin(keys).all() and persons.isin(keys).any() and len(keys) != len(names):
+            codes, labels = group_codes(dict(groups.items()), persons, name)
+            return codes[people], labels.set_names("group")
+    codes, labels = group_codes(groups, names, name)
+    return codes, labels.set_names("group")
+
+
+def table_values(fit: DistatisResult, values: Labelling, clusters: Labelling | None) -> Array:
+    """Return a covariate as one finite number for each table."""
+    codes, labels = table_groups(fit, values, clusters, "The covariate")
+    by_table = pd.Series(labels[codes], fit.tables.names)
+    numbers = as_numbers(by_table, "The covariate").astype(float)
+    if (is_bad := ~np.isfinite(numbers)).any():
+        raise InputError(
+            f"The covariate is not finite for table {listing(by_table.index[is_bad])}."
+        )
+    return numbers

@@ -1,11 +1,11 @@
 """Matplotlib figures of a fit. Every function takes an optional ``ax``, and returns it."""
 
 from pydistatis.plots._charts import residuals, rv_heatmap, scree, weights
+from pydistatis.plots._groups import group_map, table_map
 from pydistatis.plots._maps import (
     bootstrap_map,
     compromise_map,
     partial_scores,
-    table_map,
     vocabulary,
 )
 from pydistatis.plots._trees import item_heatmap, item_tree, segment_maps, segment_tree
@@ -13,6 +13,7 @@ from pydistatis.plots._trees import item_heatmap, item_tree, segment_maps, segme
 __all__ = [
     "bootstrap_map",
     "compromise_map",
+    "group_map",
     "item_heatmap",
     "item_tree",
     "partial_scores",

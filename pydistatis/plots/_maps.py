@@ -1,6 +1,7 @@
 """Maps of the items, the tables and the words."""
 
 import textwrap
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
@@ -11,10 +12,10 @@ from matplotlib.patches import Ellipse, Polygon
 
 from pydistatis._errors import InputError
 from pydistatis._options import one_of, whole_number
-from pydistatis.core.linalg import Array, ratio
-from pydistatis.fit import MAP_TOLERANCE, DistatisResult, by_group, check_fit, project_words
+from pydistatis.core.linalg import Array
+from pydistatis.fit import DistatisResult, check_fit, project_words
 from pydistatis.fit.frames import axis_positions
-from pydistatis.inference import BootstrapResult
+from pydistatis.inference import BootstrapResult, by_group
 from pydistatis.plots._labels import Labels
 from pydistatis.plots.style import (
     GREY,
@@ -27,7 +28,7 @@ from pydistatis.plots.style import (
     series_style,
 )
 from pydistatis.tables import Data
-from pydistatis.tables.labels import Labelling, group_codes
+from pydistatis.tables.labels import Labelling
 
 Pair = tuple[int, int]
 
@@ -175,7 +176,7 @@ def bootstrap_map(
         title += "\n(as in DistatisR: too small)"
     ax, _ = _draw_items(boot.fit, ax, axes, colors, title)
     tints, clouds = item_colors(boot.fit.tables.items, colors), _plane(boot.scores, axes)
-    for i, (x, y, width, height, angle) in enumerate(ellipses.to_numpy()):
+    for i, ellipse in enumerate(ellipses.to_numpy()):
         style: dict[str, Any] = {
             "edgecolor": tints[i],
             "linewidth": 0.9 if len(tints) <= 40 else 0.5,
@@ -184,14 +185,7 @@ def bootstrap_map(
         if shape == "hull":
             ax.add_patch(Polygon(_hull(clouds[:, i], level), **style))
         else:
-            # The bounding square gives the limits, far faster than tracing the curve.
-            turn = np.radians(angle)
-            reach = np.hypot(
-                [np.cos(turn) * width, np.sin(turn) * width],
-                [np.sin(turn) * height, np.cos(turn) * height],
-            )
-            ax.update_datalim([(x, y) - reach / 2, (x, y) + reach / 2])
-            ax.add_artist(Ellipse((x, y), width, height, angle=angle, **style))
+            _add_ellipse(ax, ellipse, **style)
     ax.autoscale_view()
     return ax
 
@@ -241,59 +235,16 @@ def vocabulary(
     return ax
 
 
-def table_map(
-    fit: DistatisResult,
-    ax: Axes | None = None,
-    *,
-    groups: Labelling | None = None,
-    axes: Pair = (1, 2),
-) -> Axes:
-    """Draw the tables by their similarities. The further right, the more a table agrees.
-
-    Of more than 40 tables, the 12 that lie furthest from the rest are named.
-
-    Parameters
-    ----------
-    fit, ax, axes
-        As in `compromise_map`.
-    groups : sequence, dict or Series, optional
-        Each table's group; by default the fit's own groups.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-
-    Examples
-    --------
-    >>> import pydistatis as pds
-    >>> pds.plots.table_map(pds.distatis(pds.datasets.load_faces())).get_ylabel()
-    'Axis 2 (20.0% of the inertia)'
-    """
-    check_fit(fit)
-    wanted = max(axis_positions(axes, max(fit.tables.n_tables, 2))) + 1
-    scores, explained = fit.table_map(wanted, tolerance=MAP_TOLERANCE)
-    points = _plane(scores.to_numpy(), axes)
-    ax = _map_axes(new_axes(ax, figure_size(0)), explained, axes, "Table map")
-    many = len(points) > 40
-    dots: dict[str, Any] = {
-        "s": 12 if many else 30,
-        "alpha": 0.6 if many else 1,
-        "linewidths": 0,
-        "zorder": 3,
-    }
-    groups = fit.groups if groups is None else groups
-    if groups is None:
-        _dots(ax, points, color=PALETTE[0], rasterized=len(points) > 5000, **dots)
-    else:
-        codes, names = group_codes(groups, fit.tables.names)
-        for k in range(len(names)):
-            _dots(ax, points[codes == k], **series_style(k), **dots)
-        add_legend(ax, names)
-    offsets = ratio(points - np.median(points, axis=0), points.std(axis=0))
-    remote = np.argsort(-np.linalg.norm(offsets, axis=1))
-    named = remote[:12] if many else remote
-    Labels(ax, points[remote[:500]]).add(points[named], scores.index[named])
-    return ax
+def _add_ellipse(ax: Axes, ellipse: Iterable[float], **style: Any) -> None:
+    x, y, width, height, angle = ellipse
+    # The bounding square gives the limits, far faster than tracing the curve.
+    turn = np.radians(angle)
+    reach = np.hypot(
+        [np.cos(turn) * width, np.sin(turn) * width],
+        [np.sin(turn) * height, np.cos(turn) * height],
+    )
+    ax.update_datalim([(x, y) - reach / 2, (x, y) + reach / 2])
+    ax.add_artist(Ellipse((x, y), width, height, angle=angle, **style))
 
 
 def _dots(ax: Axes, points: Array, **style: Any) -> PathCollection:

@@ -11,12 +11,11 @@ from pydistatis._errors import InputError
 from pydistatis.core.linalg import Array, descending_eigh
 from pydistatis.fit import (
     DistatisResult,
-    GroupScores,
     ProjectedItems,
     ProjectedTables,
     ScalingResult,
 )
-from pydistatis.inference import BootstrapResult
+from pydistatis.inference import BootstrapResult, GroupRegions, GroupScores
 from pydistatis.rbridge._labelled import Labelled, by, unstacked
 from pydistatis.rvalues import NULL, Node, RList, RObject, text, to_tree
 from pydistatis.sampling import RRandom
@@ -46,7 +45,7 @@ def in_r_shape(value: Any) -> Any:
         case BootstrapResult():
             cube = np.moveaxis(value.scores, 0, 2)
             return by(cube, "item axis replicate", value.fit.tables.items, _factors(cube), None)
-        case GroupScores():
+        case GroupScores() | GroupRegions():
             scores = _partial(value.partial_scores, "item axis group")
             weights = by(value.weights, "group", value.weights.index)
             return _classed(["F_alpha_k"], {"groupFS": scores, "groupAlpha": weights})

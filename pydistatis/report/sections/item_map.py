@@ -6,7 +6,8 @@ import pandas as pd
 
 import pydistatis as pds
 from pydistatis._errors import InputError
-from pydistatis.fit import by_group, count_words, project_words
+from pydistatis.fit import count_words, project_words
+from pydistatis.inference import by_group
 from pydistatis.report._analysis import Analysis
 from pydistatis.report._section import LEVEL, Section
 from pydistatis.report.sections.agreement import consensus
