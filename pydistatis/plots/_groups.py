@@ -97,7 +97,7 @@ def table_map(
     covariate : sequence, dict or Series, optional
         A number for each table or person, drawn as a colour scale in place of any groups.
     level : float or None
-        Each group's mean gets a large marker and, from four people on, a confidence ellipse at
+        Each group's mean gets an outlined marker and, from four people on, a confidence ellipse at
         this level. None draws neither.
     clusters : sequence, dict or Series, optional
         The person behind each table; by default ``fit.tables.clusters``. A person counts once in
@@ -169,7 +169,8 @@ def _draw_means(
             continue
         places = np.column_stack([np.bincount(own, x) / sizes for x in points[members].T])
         mean = places.mean(axis=0)
-        _dots(ax, mean[None], s=70, edgecolors=INK, linewidths=0.9, zorder=4, **series_style(k))
+        size = 70 if len(points) <= 100 else 24
+        _dots(ax, mean[None], s=size, edgecolors=INK, linewidths=0.9, zorder=4, **series_style(k))
         # Three people leave one degree of freedom, and an ellipse that would dwarf the map.
         if count > 3:
             variances, directions = np.linalg.eigh(np.cov(places.T) / count)
