@@ -94,18 +94,6 @@ def cross_products(D: Storage) -> Storage:
     return D.centred(factor=-1 / 2 if D.holds == "distances" else 1)
 
 
-def _first_eigenvalues(block: Block) -> Array:
-    return block.largest_eigenvalues()
-
-
-def _traces(block: Block) -> Array:
-    return block.traces()
-
-
-def _sizes(block: Block) -> Array:
-    return np.sqrt(block.square_sums())
-
-
 def _sums_of_roots(block: Block) -> Array:
     spectra = block.spectra()
     # The root of a round-off eigenvalue would cost half the digits.
@@ -113,16 +101,12 @@ def _sums_of_roots(block: Block) -> Array:
     return np.sqrt(np.where(spectra > noise, spectra, 0)).sum(axis=1)
 
 
-def _ones(block: Block) -> Array:
-    return np.ones(block.n_tables)
-
-
 NORMS = {
-    "mfa": Norm(_first_eigenvalues, degree=1, grows_with_noise=True),
-    "sumpca": Norm(_traces, degree=1, grows_with_noise=False),
-    "frobenius": Norm(_sizes, degree=1, grows_with_noise=True),
+    "mfa": Norm(lambda block: block.largest_eigenvalues(), degree=1, grows_with_noise=True),
+    "sumpca": Norm(lambda block: block.traces(), degree=1, grows_with_noise=False),
+    "frobenius": Norm(lambda block: np.sqrt(block.square_sums()), degree=1, grows_with_noise=True),
     "nuclear": Norm(_sums_of_roots, degree=1 / 2, grows_with_noise=True),
-    "none": Norm(_ones, degree=0, grows_with_noise=False),
+    "none": Norm(lambda block: np.ones(block.n_tables), degree=0, grows_with_noise=False),
 }
 
 

@@ -32,11 +32,9 @@ def mean_weights(n: int) -> Array:
 
 def row_offsets(cells: Array) -> Array:
     """Return the r for which cells[i, j] - r[i] - r[j] is doubly centred."""
-    n = cells.shape[-1]
-    share = mean_weights(n)
+    share = mean_weights(cells.shape[-1])
     means = cells @ share
-    offsets: Array = means - (means @ share)[..., None] / 2
-    return offsets
+    return means - (means @ share)[..., None] / 2
 
 
 def double_center(cells: Array) -> Array:
@@ -50,15 +48,13 @@ def double_center(cells: Array) -> Array:
 def squared_distances(cross_products: Array) -> Array:
     """Return the squared distances between the points that have these cross-products."""
     lengths = np.diagonal(cross_products, axis1=-2, axis2=-1)
-    distances: Array = lengths[..., None] + lengths[..., None, :] - 2 * cross_products
-    return distances
+    return lengths[..., None] + lengths[..., None, :] - 2 * cross_products
 
 
 def square_sums(cells: Array) -> Array:
     """Return the sum of squares of each array in a stack."""
     flat = cells.reshape(len(cells), -1)
-    sums: Array = np.vecdot(flat, flat)
-    return sums
+    return np.vecdot(flat, flat)
 
 
 def packed(tables: Array) -> Array:
@@ -86,8 +82,7 @@ def orders_within(strata: Array, keys: Array) -> Array:
 
 def ratio(numerator: Any, denominator: Array) -> Array:
     """Divide, with zero where the denominator is zero."""
-    quotient: Array = numerator / np.where(denominator == 0, np.inf, denominator)
-    return quotient
+    return numerator / np.where(denominator == 0, np.inf, denominator)
 
 
 def descending_eigh(matrix: Array, count: int | None = None) -> tuple[Array, Array]:

@@ -87,8 +87,7 @@ class FactorBlock(NamedTuple):
         return FactorBlock(self.factors[tables])
 
     def dense(self) -> Array:
-        tables: Array = self.factors.mT @ self.factors
-        return tables
+        return self.factors.mT @ self.factors
 
     def largest_eigenvalues(self) -> Array:
         return largest_eigenvalues(self._small_side())
@@ -107,20 +106,17 @@ class FactorBlock(NamedTuple):
             return np.concatenate([block.inner(matrices) for _, block in self._expanded()])
         flat = self.factors.reshape(len(self.factors), -1)
         products = (self._rows() @ matrices).reshape(len(matrices), *flat.shape)
-        inner: Array = np.vecdot(products, flat).T
-        return inner
+        return np.vecdot(products, flat).T
 
     def weighted_sums(self, weights: Array) -> Array:
         if weights.shape[1] > _FEW_OPERANDS:
             parts = (block.weighted_sums(weights[part]) for part, block in self._expanded())
             return reduce(add_up, parts)
         by_row = np.repeat(weights.T, self.factors.shape[1], axis=1)
-        sums: Array = self._rows().T @ (by_row[:, :, None] * self._rows())
-        return sums
+        return self._rows().T @ (by_row[:, :, None] * self._rows())
 
     def times(self, thin: Array) -> Array:
-        products: Array = self.factors.mT @ (self.factors @ thin)
-        return products
+        return self.factors.mT @ (self.factors @ thin)
 
     def _expanded(self) -> Iterator[tuple[slice, DenseBlock]]:
         count, _, n = self.factors.shape
@@ -132,8 +128,7 @@ class FactorBlock(NamedTuple):
 
     def _small_side(self) -> Array:
         """Return XX', which has the table's non-zero eigenvalues."""
-        small: Array = self.factors @ self.factors.mT
-        return small
+        return self.factors @ self.factors.mT
 
 
 Block: TypeAlias = DenseBlock | FactorBlock

@@ -1,8 +1,8 @@
 """Tables in a Dask array: each pass sends the fit's own kernels to where the chunks are."""
 
 import uuid
-from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from pydistatis._errors import InputError
 from pydistatis._progress import progress
 from pydistatis._threads import one_thread, serial_blas, slices
 from pydistatis.core.linalg import Array
-from pydistatis.core.storage.sources import ArraySource, Source, Task
+from pydistatis.core.storage.sources import ArraySource, Source, Swept, Task
 
 _CHUNK_BYTES = 2**26
 _FAN_IN = 4
@@ -52,27 +52,16 @@ class DaskSource(Source):
         return DaskSource(self.cube[tables][:, items], 0, items)
 
     def sweep(
-        self,
-        task: Task,
-        shape: tuple[int, ...],
-        per_table: Sequence[Array | None],
-        *,
-        operands: int = 0,
-        copies: bool = False,
-    ) -> tuple[Array, Array]:
+        self, task: Task, shape: tuple[int, ...], operands: int = 0, copies: bool = False
+    ) -> Swept:
         from dask.delayed import delayed
 
-        # One node holds the kernel and its operands, so each worker receives them once.
-        work = partial(_Chunk.sweep, task=task, shape=shape, operands=operands)
-        job = delayed(work, name=f"job-{uuid.uuid4().hex}", traverse=False)
-        ends = np.cumsum(self.cube.chunks[0])
+        # One node holds the task and its operands, so each worker receives them once.
+        job = delayed(task, name=f"job-{uuid.uuid4().hex}", traverse=False)
+        chunks, sizes = self.cube.to_delayed().ravel(), self.cube.chunks[0]
         results = [
-            delayed(_sweep_chunk)(
-                job, chunk, *(None if x is None else x[end - size : end] for x in per_table)
-            )
-            for chunk, end, size in zip(
-                self.cube.to_delayed().ravel(), ends, self.cube.chunks[0], strict=True
-            )
+            delayed(_sweep_chunk)(job, chunk, end - size, shape, operands)
+            for chunk, end, size in zip(chunks, np.cumsum(sizes), sizes, strict=True)
             if size
         ]
         with serial_blas(), progress("Passing over the tables", len(results)) as advance:
@@ -84,10 +73,13 @@ class _Chunk(ArraySource):
         return self.cube.size
 
 
-def _sweep_chunk(job: Callable[..., Any], chunk: Array, *per_table: Array | None) -> Any:
+def _sweep_chunk(task: Task, chunk: Array, first: int, *options: Any) -> Swept:
+    def shifted(cells: Array, tables: slice) -> tuple[Array | None, Array | None]:
+        return task(cells, slice(first + tables.start, first + tables.stop))
+
     # Dask decides how many chunks run at once.
     with serial_blas(), one_thread():
-        return job(_Chunk(np.asarray(chunk)), per_table=per_table)
+        return _Chunk(np.asarray(chunk)).sweep(shifted, *options)
 
 
 def _merge(*parts: tuple[Array | None, Array | None]) -> tuple[Array | None, Array | None]:

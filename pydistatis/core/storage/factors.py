@@ -8,6 +8,7 @@ from pydistatis.core.similarity import Similarity
 from pydistatis.core.storage.blocks import FactorBlock
 from pydistatis.core.storage.gram import gram_from_panels
 from pydistatis.core.storage.protocol import Kernel, Storage, Survey
+from pydistatis.core.storage.sources import Swept
 
 _BLOCK_CELLS = 2**17
 
@@ -40,14 +41,12 @@ class Factors(Storage):
                 self.blocks.append((tables, FactorBlock(factors)))
         self._n_rows = int(np.minimum(widths, self.n_items).sum())
 
-    def sweep(
-        self, kernel: Kernel, shape: tuple[int, ...], coefficients: Array | None, operands: int = 0
-    ) -> tuple[Array, Array]:
+    def sweep(self, kernel: Kernel, shape: tuple[int, ...], operands: int = 0) -> Swept:
         results = np.empty((self.n_tables, *shape))
 
         def work(entry: tuple[Array, FactorBlock]) -> Array | None:
             tables, block = entry
-            rows, total = kernel(block, None if coefficients is None else coefficients[tables])
+            rows, total = kernel(block, tables)
             if rows is not None:
                 results[tables] = rows
             return total

@@ -71,7 +71,7 @@ class Incomplete(Stack):
         to the energy that a complete table's would have, and is pooled over the tables.
         """
         norms = self.norms(norm)
-        sizes = self.sweep(lambda block, _: (np.sqrt(block.square_sums()), None), (), None)[0]
+        sizes = self.sweep(lambda block, _: (np.sqrt(block.square_sums()), None), ())[0]
         survey = Survey(norms, np.where(sizes > self.floors, sizes, 0), None, None)
         if not norm.grows_with_noise:
             return survey

@@ -22,8 +22,7 @@ class Inspection(NamedTuple):
 
 def inspect(source: Source, zero_diagonal: bool = False) -> Inspection:
     """Inspect every table; the diagonal only if it should be zero."""
-    task = _inspect_distances if zero_diagonal else _inspect
-    rows, suspects = source.sweep(task, (6,), ())
+    rows, suspects = source.sweep(lambda cells, _: _inspect(cells, zero_diagonal), (6,))
     return Inspection._make((*rows.T, suspects is not None))
 
 
@@ -31,15 +30,10 @@ def fingerprints(cells: Array) -> Array:
     """Return a number for each table that moves when any of its cells does."""
     vector = probe(cells.shape[-1])
     with np.errstate(all="ignore"):
-        prints: Array = (cells @ vector) @ vector
-    return prints
+        return (cells @ vector) @ vector
 
 
-def _inspect_distances(cells: Array) -> tuple[Array, Array | None]:
-    return _inspect(cells, zero_diagonal=True)
-
-
-def _inspect(cells: Array, zero_diagonal: bool = False) -> tuple[Array, Array | None]:
+def _inspect(cells: Array, zero_diagonal: bool) -> tuple[Array, Array | None]:
     """Return the findings, and a count of one if the block needed a closer look."""
     vector = probe(cells.shape[-1])
     found = np.zeros((6, len(cells)))

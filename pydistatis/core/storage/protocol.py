@@ -11,10 +11,12 @@ from pydistatis._threads import slices
 from pydistatis.core.diagnostics import departures
 from pydistatis.core.linalg import Array, double_center, mean_weights, ratio
 from pydistatis.core.storage.blocks import Block
+from pydistatis.core.storage.sources import Swept
 
-# A kernel takes a block and its tables' rows of coefficients. It returns one row of results
-# for each table, and a share of a sum over all tables; either may be None.
-Kernel: TypeAlias = Callable[[Block, Any], tuple[Array | None, Array | None]]
+# A kernel takes a block and its tables' positions. It returns one row of results for each table,
+# and a share of a sum over all tables; either may be None. It may be sent to a cluster with all
+# that it refers to, so it must not refer to the storage.
+Kernel: TypeAlias = Callable[[Block, Array | slice], tuple[Array | None, Array | None]]
 # Takes the weights and the counts of some resamples, as rows, and returns their compromises.
 Resampler: TypeAlias = Callable[[Array, Array], Array]
 # Squared distances, covariances that are to be centred, or what counts as cross-products already.
@@ -73,9 +75,7 @@ class Storage(ABC):
     # What each storage defines
 
     @abstractmethod
-    def sweep(
-        self, kernel: Kernel, shape: tuple[int, ...], coefficients: Array | None, operands: int = 0
-    ) -> tuple[Array, Array]:
+    def sweep(self, kernel: Kernel, shape: tuple[int, ...], operands: int = 0) -> Swept:
         """Pass once over the tables; return the kernel's rows, each of `shape`, and its sum.
 
         `operands` counts the items x items matrices that the kernel reads or writes per block.
@@ -109,25 +109,42 @@ class Storage(ABC):
 
     def weighted_sums(self, weights: Array) -> Array:
         """Return one sum of the tables for each column of `weights`."""
-        return self._finish(self.sweep(_weighted_sums, (0,), weights, weights.shape[1])[1])
+        _, sums = self.sweep(
+            lambda block, tables: (None, block.weighted_sums(weights[tables])),
+            shape=(0,),
+            operands=weights.shape[1],
+        )
+        return self._finish(sums)
 
     def inner(self, matrices: Array) -> Array:
         """Return the inner product of every table (rows) with every matrix (columns)."""
-        kernel = partial(_inner, self._finish(matrices))
-        return self.sweep(kernel, (len(matrices),), None, len(matrices))[0]
+        matrices, count = self._finish(matrices), len(matrices)
+        return self.sweep(lambda block, _: (block.inner(matrices), None), (count,), count)[0]
 
     def round_trip(self, matrices: Array, weights: Array) -> tuple[Array, Array]:
         """Return `inner`, and the sums that it weights together with `weights`, in one pass."""
-        kernel = partial(_round_trip, self._finish(matrices))
-        inner, sums = self.sweep(kernel, (len(matrices),), weights[:, None], len(matrices))
+        matrices = self._finish(matrices)
+
+        def kernel(block: Block, tables: Array | slice) -> Swept:
+            inner = block.inner(matrices)
+            return inner, block.weighted_sums(inner * weights[tables, None])
+
+        inner, sums = self.sweep(kernel, (len(matrices),), len(matrices))
         return inner, self._finish(sums)
 
     def times(self, thin: Array, coefficients: Array) -> Array:
         """Return every table, multiplied by its coefficient and by a thin matrix."""
-        if self.center:
-            thin = thin - thin.mean(axis=0)
-        kernel = partial(_times, np.ascontiguousarray(thin), self.center)
-        return self.sweep(kernel, thin.shape, self.factor * coefficients)[0]
+        center, coefficients = self.center, self.factor * coefficients
+        thin = np.ascontiguousarray(thin - thin.mean(axis=0) if center else thin)
+
+        def kernel(block: Block, tables: Array | slice) -> tuple[Array, None]:
+            products = block.times(thin)
+            if center:
+                products -= (mean_weights(len(thin)) @ products)[:, None]
+            products *= coefficients[tables, None, None]
+            return products, None
+
+        return self.sweep(kernel, thin.shape)[0]
 
     def gram(self) -> Array:
         """Return the inner products of all pairs of tables."""
@@ -138,7 +155,7 @@ class Storage(ABC):
 
     def norms(self, norm: Norm) -> Array:
         """Return each table's norm."""
-        return self.sweep(partial(_norms, norm), (), None)[0]
+        return self.sweep(lambda block, _: (norm.measure(block), None), ())[0]
 
     def mixtures(self, least: int, most: int) -> Array:
         """Return as many columns of weights to iterate from as memory allows, within the bounds.
@@ -181,50 +198,25 @@ class Storage(ABC):
         else:
             # More vectors at once cost arithmetic and save passes.
             weights = self.mixtures(1, 8 if self.is_streamed else 1)
-            rows, sums = self.sweep(partial(_survey, norm), (2,), weights, weights.shape[1])
+            rows, sums = self.sweep(partial(_survey, norm, weights), (2,), weights.shape[1])
             norms, sizes, gram, start = rows[:, 0], rows[:, 1], None, self._finish(sums)
         return Survey(norms, np.where(sizes > self.floors, sizes, 0), gram, start)
 
     def departures(self, reference: Array) -> Array:
         """Return `diagnostics.departures` of every table from one matrix."""
-        return self.sweep(partial(_departures, reference[None]), (self.n_items + 1,), None, 1)[0]
+        return self.sweep(partial(_departures, reference[None]), (self.n_items + 1,), 1)[0]
 
     def resampler(self, survey: Survey, coefficients: Array, fitted: Array) -> Resampler:
         """Return what adds up the normalised tables for resamples of a fit with these weights."""
         return lambda weights, counts: self.weighted_sums((weights * coefficients).T)
 
 
-def _norms(norm: Norm, block: Block, _: None) -> tuple[Array, None]:
-    return norm.measure(block), None
-
-
-def _survey(norm: Norm, block: Block, weights: Array) -> tuple[Array, Array]:
+def _survey(norm: Norm, weights: Array, block: Block, tables: Array | slice) -> Swept:
     sizes = np.sqrt(block.square_sums())
     rows = np.column_stack([norm.measure(block), sizes])
-    return rows, block.weighted_sums(ratio(weights, sizes[:, None]))
+    return rows, block.weighted_sums(ratio(weights[tables], sizes[:, None]))
 
 
-def _weighted_sums(block: Block, weights: Array) -> tuple[None, Array]:
-    return None, block.weighted_sums(weights)
-
-
-def _inner(matrices: Array, block: Block, _: None) -> tuple[Array, None]:
-    return block.inner(matrices), None
-
-
-def _round_trip(matrices: Array, block: Block, weights: Array) -> tuple[Array, Array]:
-    inner = block.inner(matrices)
-    return inner, block.weighted_sums(inner * weights)
-
-
-def _times(thin: Array, center: bool, block: Block, coefficients: Array) -> tuple[Array, None]:
-    products = block.times(thin)
-    if center:
-        products -= (mean_weights(len(thin)) @ products)[:, None]
-    products *= coefficients[:, None, None]
-    return products, None
-
-
-def _departures(reference: Array, block: Block, _: None) -> tuple[Array, None]:
+def _departures(reference: Array, block: Block, _: object) -> tuple[Array, None]:
     parts = slices(block.n_tables, 2**17 // reference.size)
     return np.concatenate([departures(block.part(x).dense(), reference) for x in parts]), None

@@ -12,8 +12,10 @@ from pydistatis._progress import progress
 from pydistatis._threads import slices, thread_count, threaded_sum
 from pydistatis.core.linalg import Array
 
-# A task takes float64 cells and those tables' part of each per-table array; see `Kernel`.
-Task: TypeAlias = Callable[..., tuple[Array | None, Array | None]]
+# What a pass gives: a row for each table, and a sum over them all.
+Swept: TypeAlias = tuple[Array, Array]
+# A task takes float64 cells and those tables' positions, and returns what a `Kernel` does.
+Task: TypeAlias = Callable[[Array, slice], tuple[Array | None, Array | None]]
 
 _SMALLEST_BLOCK, _CACHE_BLOCK, _LARGEST_BLOCK = 2**18, 2**20, 2**23
 _RESIDENT_BYTES = 2**28
@@ -47,23 +49,16 @@ class Source(ABC):
         """Give back the memory that reading these tables took."""
 
     def sweep(
-        self,
-        task: Task,
-        shape: tuple[int, ...],
-        per_table: Sequence[Array | None],
-        *,
-        operands: int = 0,
-        copies: bool = False,
-    ) -> tuple[Array, Array]:
+        self, task: Task, shape: tuple[int, ...], operands: int = 0, copies: bool = False
+    ) -> Swept:
         """Run `task` on every block; return its rows and its sum."""
         count, n, _ = self.shape
         if count * n * n <= _SMALLEST_BLOCK:
-            return task(self.read(slice(None)), *per_table)  # type: ignore[return-value]
+            return task(self.read(slice(None)), slice(0, count))  # type: ignore[return-value]
         results = np.empty((count, *shape))
 
         def work(tables: slice) -> Array | None:
-            parts = (None if values is None else values[tables] for values in per_table)
-            rows, total = task(self.read(tables), *parts)
+            rows, total = task(self.read(tables), tables)
             self.release(tables)
             if rows is not None:
                 results[tables] = rows

@@ -14,7 +14,9 @@ from pydistatis.core.storage.blocks import Block, DenseBlock
 from pydistatis.core.storage.gram import gram_from_panels
 from pydistatis.core.storage.inspection import Inspection, fingerprints, inspect
 from pydistatis.core.storage.protocol import SMALL_CELLS, Contents, Kernel, Storage, Survey
-from pydistatis.core.storage.sources import ArraySource, Source
+from pydistatis.core.storage.sources import ArraySource, Source, Swept
+
+_ALL = slice(None)
 
 
 class Reading(NamedTuple):
@@ -56,9 +58,9 @@ class Stack(Storage):
             self.has_panels = source.has_panels
             self.is_streamed = not source.has_panels or source.is_large_map
         else:
-            original = np.array(source.read(slice(None)))
+            original = np.array(source.read(_ALL))
             self.source = ArraySource(original)
-            self._copy = self._raw = _prepare(reading, original, None, self._shrink)
+            self._copy = self._raw = _prepare(reading, None, self._shrink, original)
 
     def centred(self, factor: float) -> Self:
         view = copy(self)
@@ -77,28 +79,24 @@ class Stack(Storage):
         source = self.source.select(tables, items)
         return Stack(source, self.holds, self.reading, inspect(source))
 
-    def sweep(
-        self, kernel: Kernel, shape: tuple[int, ...], coefficients: Array | None, operands: int = 0
-    ) -> tuple[Array, Array]:
+    def sweep(self, kernel: Kernel, shape: tuple[int, ...], operands: int = 0) -> Swept:
         if self._guard is None:
-            return kernel(DenseBlock(self._copy, 1.0, False), coefficients)  # type: ignore[return-value]
+            return kernel(DenseBlock(self._copy, 1.0, False), _ALL)  # type: ignore[return-value]
+        prepare = partial(_prepare, self.reading, self._guard, self._shrink)
+        block = partial(DenseBlock, factor=self.factor, center=self.center)
+        copies = any(self.reading) or self._shrink is not None
         return self.source.sweep(
-            partial(_run, kernel, self.reading, self.factor, self.center),
-            shape,
-            (self._guard, self._shrink, coefficients),
-            operands=operands,
-            copies=any(self.reading) or self._shrink is not None,
+            lambda cells, at: kernel(block(prepare(cells, at)), at), shape, operands, copies
         )
 
     def take(self, tables: slice) -> Array:
         if self._guard is None:
             return self._copy[tables]
-        shrink = None if self._shrink is None else self._shrink[tables]
-        cells = _prepare(self.reading, self.source.read(tables), self._guard[tables], shrink)
+        cells = _prepare(self.reading, self._guard, self._shrink, self.source.read(tables), tables)
         return DenseBlock(cells, self.factor, self.center).dense()
 
     def cells(self) -> Array:
-        return np.array(_prepare(self.reading, self.source.read(slice(None)), self._guard, None))
+        return np.array(_prepare(self.reading, self._guard, None, self.source.read(_ALL)))
 
     def centred_rows(self, rows: Array) -> Array:
         factor, center = self._centring
@@ -114,7 +112,7 @@ class Stack(Storage):
         """Return what double centring takes from each row and column of each stored table."""
         if self._guard is None:
             return row_offsets(self._raw)
-        return self.sweep(_row_offsets, (self.n_items,), None)[0]
+        return self.sweep(_row_offsets, (self.n_items,))[0]
 
     def large_gram(self) -> Array:
         count, n = self.n_tables, self.n_items
@@ -137,14 +135,13 @@ class Stack(Storage):
 
     def _panel(self, offsets: Array | None, rows: slice) -> Array:
         """Return some rows of all tables, diagonal onward; as cross-products if given offsets."""
-        onward, every = slice(rows.start, None), slice(None)
-        panel = self.source.read(every, rows, onward)
+        onward = slice(rows.start, None)
+        panel = self.source.read(_ALL, rows, onward)
         if self.reading.symmetrize:
-            panel = (panel + self.source.read(every, onward, rows).mT) / 2
-        panel = np.require(
-            _rescale(self.reading, panel, self._shrink), requirements=["O", "C", "W"]
-        )
-        self.source.release(every)
+            panel = (panel + self.source.read(_ALL, onward, rows).mT) / 2
+        panel = _rescale(self.reading, panel, self._shrink)
+        panel = np.require(panel, requirements=["OWNDATA", "C_CONTIGUOUS", "WRITEABLE"])
+        self.source.release(_ALL)
         if offsets is not None and self.center:
             panel -= offsets[:, None, onward]
             panel -= offsets[:, rows, None]
@@ -152,26 +149,16 @@ class Stack(Storage):
         return panel
 
 
-def _run(
-    kernel: Kernel,
-    reading: Reading,
-    factor: float,
-    center: bool,
-    cells: Array,
-    guard: Array,
-    shrink: Array | None,
-    coefficients: Array | None,
-) -> tuple[Array | None, Array | None]:
-    return kernel(DenseBlock(_prepare(reading, cells, guard, shrink), factor, center), coefficients)
-
-
-def _prepare(reading: Reading, cells: Array, guard: Array | None, shrink: Array | None) -> Array:
+def _prepare(
+    reading: Reading, guard: Array | None, shrink: Array | None, cells: Array, tables: slice = _ALL
+) -> Array:
+    """Check the cells of some tables against their fingerprints, and do what `reading` asks."""
     if guard is not None:
-        _check_unchanged(fingerprints(cells), guard)
+        _check_unchanged(fingerprints(cells), guard[tables])
     if reading.symmetrize:
         cells = cells + cells.mT
         cells /= 2
-    return _rescale(reading, cells, shrink)
+    return _rescale(reading, cells, None if shrink is None else shrink[tables])
 
 
 def _check_unchanged(prints: Array, guard: Array) -> None:
@@ -190,6 +177,6 @@ def _rescale(reading: Reading, cells: Array, shrink: Array | None) -> Array:
     return np.square(cells) if reading.square else cells
 
 
-def _row_offsets(block: Block, _: None) -> tuple[Array, None]:
+def _row_offsets(block: Block, _: object) -> tuple[Array, None]:
     assert isinstance(block, DenseBlock)
     return row_offsets(block.cells), None
