@@ -16,7 +16,15 @@ import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError
-from pydistatis.rvalues._tree import ATOMIC, MARKED_NAN_BITS, NA_INTEGER, NULL, Node, classes
+from pydistatis.rvalues._tree import (
+    ATOMIC,
+    MARKED_NAN_BITS,
+    NA_INTEGER,
+    NA_INTEGER64,
+    NULL,
+    Node,
+    classes,
+)
 from pydistatis.rvalues._types import RList, RObject, TypedNA
 
 Attributes = dict[str, Node]
@@ -158,6 +166,8 @@ def _cells(node: Node) -> Any:
         return pd.array(_readable(values), dtype=_TEXT)
     if node.type == "raw":
         return values
+    if node.type == "double" and "integer64" in classes(node.attributes):
+        return _whole(values.view(np.int64), NA_INTEGER64)
     if node.type in ("double", "complex"):
         parts = values.view(float)
         if (gaps := np.isnan(parts)).any():
@@ -166,10 +176,14 @@ def _cells(node: Node) -> Any:
             bits[gaps] = np.where(is_na, np.float64("nan").view(np.uint64), MARKED_NAN_BITS)
             return bits.view(values.dtype)
         return values
-    gaps = values == NA_INTEGER
     if node.type == "logical":
+        gaps = values == NA_INTEGER
         return pd.arrays.BooleanArray(values != 0, gaps) if gaps.any() else values != 0
-    values = values.astype(np.int64)
+    return _whole(values.astype(np.int64), NA_INTEGER)
+
+
+def _whole(values: Any, missing: int) -> Any:
+    gaps = values == missing
     return pd.arrays.IntegerArray(values, gaps) if gaps.any() else values
 
 

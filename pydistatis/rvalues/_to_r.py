@@ -10,7 +10,16 @@ import pandas as pd
 
 from pydistatis._errors import InputError
 from pydistatis.rvalues._from_r import to_python
-from pydistatis.rvalues._tree import MOST_NESTING, NA_INTEGER, NULL, Node, classes, integers, text
+from pydistatis.rvalues._tree import (
+    MOST_NESTING,
+    NA_INTEGER,
+    NA_INTEGER64,
+    NULL,
+    Node,
+    classes,
+    integers,
+    text,
+)
 from pydistatis.rvalues._types import RList, RObject, TypedNA
 from pydistatis.rvalues._vectors import is_scalar, scalars, vector
 
@@ -100,24 +109,30 @@ def _sequence(entries: list[Any], convert: Convert) -> Node:
     return Node("list", list(map(convert, entries)))
 
 
-def _cells(cells: Any, convert: Convert) -> Node:
+def _cells(cells: Any, convert: Convert, noted: dict[str, Node] | None = None) -> Node:
+    if noted and "integer64" in classes(noted) and cells.dtype.kind == "i":
+        whole = pd.array(cells).to_numpy(np.int64, na_value=NA_INTEGER64)
+        return Node("double", whole.view(float), {"class": noted["class"]})
     if cells.dtype != object:
         return vector(cells)
     return _sequence(cells.tolist(), convert) if len(cells) else text([])
 
 
-def _column(series: pd.Series, convert: Convert, noted: Node | None = None) -> Node:
-    if noted is not None and noted.type == "list":
-        node = Node("list", list(map(convert, series)))
-    else:
-        plain = isinstance(series.dtype, np.dtype)
-        node = _cells(series.to_numpy() if plain else series.array, convert)
-    return node if noted is None else _restored(node, noted.attributes)
+def _column(series: pd.Series, convert: Convert, noted: Node = NULL) -> Node:
+    if noted.type == "list":
+        return _restored(Node("list", list(map(convert, series))), noted.attributes)
+    return _restored(_cells(_array_of(series), convert, noted.attributes), noted.attributes)
+
+
+def _array_of(series: pd.Series) -> Any:
+    return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
 
 
 def _restored(node: Node, noted: dict[str, Node]) -> Node:
     """Put back the attributes that a value had in R, unless it has since outgrown them."""
     kinds = classes(noted)
+    if "integer64" in kinds and classes(node.attributes) != kinds:
+        return node
     if "Date" in kinds or "POSIXct" in kinds:
         if not classes(node.attributes) and node.type not in ("double", "integer"):
             return node
@@ -167,33 +182,34 @@ def _shaped(flat: Node, value: Any, axes: list[pd.Index | None], titles: list[An
 
 
 def _series(series: pd.Series, convert: Convert) -> Node:
-    flat, shape = _column(series, convert), series.attrs.get("r_shape")
+    shape, noted = series.attrs.get("r_shape"), series.attrs.get("r_attributes", {})
+    # A column inherits its frame's notes, which are not about it.
+    if shape in ("matrix", "dist") or "data.frame" in classes(noted):
+        noted = {}
+    elif (column := series.attrs.get("r_columns", {}).get(series.name)) is not None:
+        noted = column.attributes
+    flat = _cells(_array_of(series), convert, noted)
     if shape == "array":
         return _shaped(flat, series, [series.index], [series.index.name])
     if (names := _labels(series.index)) is not NULL:
         flat = _with(flat, {"names": names})
-    noted = series.attrs.get("r_attributes", {})
-    # A column inherits its frame's notes, which are not about it.
-    if shape or "data.frame" in classes(noted):
-        return flat
-    if (column := series.attrs.get("r_columns", {}).get(series.name)) is not None:
-        noted = column.attributes
     return _restored(flat, noted)
 
 
 def _frame(frame: pd.DataFrame, convert: Convert) -> Node:
     shape, noted = frame.attrs.get("r_shape"), frame.attrs.get("r_attributes", {})
     if shape in ("matrix", "dist") and frame.dtypes.nunique() <= 1:
-        cells = frame.to_numpy().ravel(order="F")
         if frame.size and not isinstance(dtype := frame.dtypes.iloc[0], np.dtype):
-            cells = pd.array(cells, dtype=dtype)
+            cells = pd.array(frame.to_numpy(object).ravel(order="F"), dtype=dtype)
+        else:
+            cells = frame.to_numpy().ravel(order="F")
         if shape == "dist":
             return _dist(frame, cells, noted, convert)
         titles = [axis.name for axis in frame.axes]
-        return _shaped(_cells(cells, convert), frame, frame.axes, titles)
+        return _shaped(_cells(cells, convert, noted), frame, frame.axes, titles)
 
     notes = frame.attrs.get("r_columns", {})
-    columns = [_column(column, convert, notes.get(name)) for name, column in frame.items()]
+    columns = [_column(column, convert, notes.get(name, NULL)) for name, column in frame.items()]
     attributes = {"names": _text(frame.columns), "class": text(["data.frame"])}
     if (rows := _labels(frame.index)) is NULL:
         rows = integers([NA_INTEGER, -len(frame)] if len(frame) else [])
@@ -234,5 +250,5 @@ def _labelled_array(array: Any, convert: Convert) -> Node:
             cells = pd.array(cells, dtype="Int64")
     titles = [None if str(dim).startswith("dim_") else dim for dim in array.dims]
     axes = [array.indexes.get(dim) for dim in array.dims]
-    flat = _cells(cells, convert)
+    flat = _cells(cells, convert, array.attrs.get("r_attributes"))
     return _shaped(flat, array, axes, titles) if axes else flat

@@ -15,6 +15,8 @@ MOST_ENTRIES = 5_000_000
 MOST_NESTING = 100
 
 NA_INTEGER = -(2**31)
+# bit64's integer64 is a vector of doubles whose bits are whole numbers.
+NA_INTEGER64 = -(2**63)
 NA_REAL_BITS = 0x7FF00000000007A2
 # Python has one NaN where R has NA and NaN. R's NaN gets this mark, so that it can go back.
 MARKED_NAN_BITS = 0x7FF8000000000001

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import pydistatis as pds
-from pydistatis.rvalues import RObject, read_r
+from pydistatis.rvalues import RObject, read_r, to_python, to_tree
 
 DATA = Path(__file__).with_name("data")
 WINES = ["Rosé", "Gewürz", "Cœur – d’or", "Syrah"]  # noqa: RUF001
@@ -152,3 +152,21 @@ def test_zstd(tmp_path):
     (tmp_path / "cut.rds").write_bytes((DATA / "zstd.rds").read_bytes()[:-9])
     with pytest.raises(pds.InputError, match="cut short"):
         read_r(tmp_path / "cut.rds")
+
+
+def test_integer64_is_read_as_whole_numbers_and_goes_back_as_it_came():
+    # Written by bit64 4.8.6: saveRDS(list(vector = x, frame = data.frame(id = x), matrix = m)).
+    found = only("integer64.rds")
+    for value in (found, to_python(to_tree(found))):
+        for cells in (value["vector"], value["frame"]["id"], value["matrix"].melt()["value"]):
+            assert cells.tolist() == [1, -2, pd.NA, 2**53 + 1]
+    assert [node.attributes["class"].values for node in to_tree(found).values[::2]] == [
+        ["integer64"]
+    ] * 2
+
+
+def test_integer64_that_became_fractions_goes_back_as_doubles():
+    halves = only("integer64.rds")["vector"].head(2).astype(float) * 0.5
+    halves.attrs = only("integer64.rds")["vector"].attrs
+    tree = to_tree(halves)
+    assert (tree.values.tolist(), list(tree.attributes)) == ([0.5, -1.0], [])
