@@ -25,6 +25,11 @@ def pairs_by_hand(path):
     )
 
 
+def profile_by_hand(path):
+    by_table = pd.read_csv(path, index_col="item").groupby("subject", sort=False)
+    return pds.Tables.from_blocks({name: own.drop(columns="subject") for name, own in by_table})
+
+
 def cases(folder, n, count):
     """Write a study in each layout; yield its name, path, kind, and the read by hand."""
     items = pd.Index([f"item {k:04}" for k in range(n)], name="item")
@@ -58,6 +63,13 @@ def cases(folder, n, count):
     index = pd.MultiIndex.from_product([names[:few], items, items], names=["subject", "from", "to"])
     pd.Series(cube[:few].ravel(), index, name="distance").to_csv(path := folder / "pairs.csv")
     yield f"{len(index):,} pairs, CSV", path, "distances", pairs_by_hand
+
+    many = pd.MultiIndex.from_product([range(MOST_PAIRS // n), items], names=["subject", "item"])
+    if n >= 100:
+        scores = np.random.default_rng(0).integers(0, 1000, (len(many) // 10, 10)) / 10
+        profile = pd.DataFrame(scores, many[: len(scores)], [f"attribute {k}" for k in range(10)])
+        profile.to_csv(path := folder / "profile.csv")
+        yield f"long profile, {len(profile):,} rows", path, "blocks", profile_by_hand
 
     (path := folder / "matrices").mkdir()
     for name, matrix in zip(names, cube, strict=True):

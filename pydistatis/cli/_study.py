@@ -47,6 +47,14 @@ class StudyOptions:
     object: Annotated[str | None, text("The objects of an R, NumPy or MATLAB file.", "A,B")] = None
     columns: Annotated[str | None, text("The columns, such as assessor,item,group.", "A,B")] = None
     skip: Annotated[str | None, text("Columns to leave out.", "A,B")] = None
+    drop: Annotated[str | None, text("Items, tables or people to leave out.", "A,B")] = None
+    replicates: Annotated[str | None, text("The column of sessions.", "COLUMN")] = None
+    average: Annotated[bool, flag("--average", "Average each person's sessions.")] = False
+    widths: Annotated[str | None, text("The columns in each block.", "N[,N...]")] = None
+    diagonal: Annotated[float | None, text("The value for covariances' diagonal.", "X")] = None
+    triangle: Annotated[str | None, text("Condensed vectors: upper (SciPy) or lower.")] = None
+    check: Annotated[bool, flag("--check/--no-check", "Refuse data unlike their kind.")] = True
+    names: Annotated[str | None, text("Names for the tables.", "FILE|A,B")] = None
     items: Annotated[str | None, text("Labels for unlabelled items.", "FILE")] = None
     missing: Annotated[str | None, text("What marks a missing value, such as -999.")] = None
     decimal: Annotated[str | None, text("The decimal mark, if a file leaves it in doubt.")] = None

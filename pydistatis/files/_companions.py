@@ -9,13 +9,14 @@ import pandas as pd
 
 from pydistatis._errors import InputError, listing, on_command_line
 from pydistatis.files._folders import existing
-from pydistatis.files._names import ABOUT_ASSESSORS, VOCABULARY, is_corner, role, words_of
 from pydistatis.files._one_file import Result, candidates, only
 from pydistatis.files._request import OtherContentError, PathLike, Request
-from pydistatis.files.formats.cells import Cells, has_fractions, name_list, spell
+from pydistatis.files.formats.cells import Cells, name_list, spell
 from pydistatis.files.formats.parts import Content, open_parts
-from pydistatis.files.layouts import rows
-from pydistatis.files.layouts.columns import Columns, find_columns, frame_columns
+from pydistatis.files.layouts import long, wide
+from pydistatis.files.layouts.columns import Columns, check_widths, find_columns, frame_columns
+from pydistatis.tables.numbers import has_fractions
+from pydistatis.tables.roles import ABOUT_ASSESSORS, VOCABULARY, is_corner, role, words_of
 
 
 def read_groups(
@@ -72,7 +73,7 @@ def read_groups(
                 f"{where} describes the tables in several ways: "
                 f"{listing((table.names[k] for k in others), 20)}. Choose with {how}."
             )
-        positions, labels = rows.distinct(table.body, chosen[0], "group")
+        positions, labels = long.distinct(table.body, chosen[0], "group")
         names = table.body.labels(key, "table").set_names("table")
         name = table.names[chosen[0]] if table.has_header else "group"
         return pd.Series([labels[k] for k in positions], names, name=name)
@@ -121,11 +122,11 @@ def read_vocabulary(
             raise OtherContentError(f"{where} has no header that names the words or assessors.")
         key = (table.with_role("item") or [0])[0] if table.names[0] else 0
         items = table.body.labels(key, "item").set_names("item")
-        rows.check_names(table := table.without([key], None))
+        wide.check_names(table := table.without([key], None))
         body, names = table.body, pd.Index(table.names)
         # Napping files keep their words beside the coordinates.
         if texts := [k for k, own in enumerate(body.codes.T) if own.any() > table.is_numeric(k)]:
-            return pd.DataFrame(body.texts(body.codes[:, texts]), items, names[texts])
+            return pd.DataFrame(list(map(body.texts, body.codes[:, texts])), items, names[texts])
         counts = np.nan_to_num(body.numbers())
         are_whole = not has_fractions(counts) and np.abs(counts).max() < 2**53
         return pd.DataFrame(counts.astype(int) if are_whole else counts, items, names)
@@ -135,7 +136,7 @@ def read_vocabulary(
     return words
 
 
-def read_labels(path: Path, count: int) -> list[str]:
+def read_labels(path: Path, count: int, what: str) -> list[str]:
     """Read `count` labels: one a line, or the column of a table that names them."""
     request = Request("labels")
 
@@ -151,11 +152,13 @@ def read_labels(path: Path, count: int) -> list[str]:
                 [x, *table.body.texts(table.body.codes[:, k])] for k, x in enumerate(table.names)
             ]
         if (n := len(columns[0])) not in (count, count + 1):
-            raise OtherContentError(f"{where} has {n} rows, but there are {count} items to label.")
+            raise OtherContentError(
+                f"{where} has {n} rows, but there are {count} {what}s to label."
+            )
         usable = [own for own in columns if len(set(own[-count:]) - {""}) == count]
         usable = [own for own in usable if not all(map(str.isdecimal, own[-count:]))] or usable
         if not usable:
-            raise InputError(f"{where} has no column with a different label for each item.")
+            raise InputError(f"{where} has no column with a different label for each {what}.")
         named = [own for own in usable if {"label", "name"} & set(words_of(own[0]))]
         return (named or [own for own in usable if role(own[0]) == "item"] or usable)[0][-count:]
 
@@ -166,13 +169,13 @@ def _single_column(content: Content) -> list[str] | None:
     if isinstance(content, Cells):
         codes = content.trimmed().codes
         return content.texts(codes[:, 0]) if codes.shape[1] == 1 < len(codes) else None
-    return list(map(spell, content)) if content.ndim == 1 < len(content) else None
+    return list(map(spell, content)) if getattr(content, "ndim", 0) == 1 < len(content) else None
 
 
 def _columns(content: Content, where: str, request: Request) -> Columns:
     if isinstance(content, Cells):
-        return find_columns(content, request)
-    if content.ndim != 2:
+        return check_widths(find_columns(content, request))
+    if isinstance(content, dict) or content.ndim != 2:
         raise OtherContentError(f"{where} is not a table.")
     return frame_columns(pd.DataFrame(content), where, request)
 
@@ -185,4 +188,4 @@ def _from_one_part(
     likely = [part for part in parts if usual.search(part.name.rpartition("/")[2])]
     likely = [part for part in likely if "legend" not in part.name.lower()]
     how = f"{path.name}:{noun.upper()}" if on_command_line.get() and usual is VOCABULARY else ""
-    return only(candidates(likely or parts, read, path, request.kind), path, noun, how)
+    return only(candidates(likely or parts, read, path.name, request.kind), path.name, noun, how)

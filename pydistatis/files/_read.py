@@ -1,44 +1,49 @@
 """`read`: from files to checked tables."""
 
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator, Set, ValuesView
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
-
-import numpy as np
-import pandas as pd
+from typing import Any, Literal, get_args
 
 from pydistatis._errors import InputError, listing, option
-from pydistatis._options import one_of
+from pydistatis._options import one_of, whole_number
+from pydistatis.files._building import build
 from pydistatis.files._companions import read_labels
 from pydistatis.files._folders import existing, list_files, read_files
-from pydistatis.files._request import Extract, Kind, PathLike, Request
-from pydistatis.files.formats.cells import name_list
-from pydistatis.tables import Tables
-from pydistatis.tables.labels import all_items, as_labels, choose_labels
+from pydistatis.files._one_file import read_object
+from pydistatis.files._request import Kind, PathLike, Request
+from pydistatis.files.formats.cells import name_list, spell
+from pydistatis.tables import Data, Tables, Triangle
+from pydistatis.tables.labels import choose_labels
+from pydistatis.tables.numbers import parse_number
 
-# The constructor's options that each kind takes.
+# The options that only some kinds take.
 _OPTIONS: dict[Kind, tuple[str, ...]] = {
     "sorting": ("metric",),
-    "distances": ("square", "symmetrize"),
-    "covariances": ("center", "symmetrize"),
+    "distances": ("square", "symmetrize", "triangle"),
+    "covariances": ("center", "symmetrize", "diagonal", "triangle"),
     "ranks": (),
-    "napping": ("scale",),
-    "blocks": ("scale",),
+    "napping": ("scale", "widths"),
+    "blocks": ("scale", "widths"),
 }
 KINDS = tuple(_OPTIONS)
 
 
 def read(
-    path_or_paths: PathLike | Iterable[PathLike],
+    path_or_paths: PathLike | Iterable[PathLike] | Data,
     kind: Kind = "sorting",
     *,
     sheet: str | int | Iterable[str] | None = None,
     object: str | Iterable[str] | None = None,
     columns: str | Iterable[str | int] | None = None,
     skip: str | Iterable[str | int] | None = None,
+    drop: Hashable | Iterable[Hashable] | None = None,
     items: PathLike | Iterable[Hashable] | None = None,
+    names: PathLike | Iterable[Hashable] | None = None,
+    replicates: str | int | None = None,
+    average: bool = False,
+    widths: int | str | Iterable[int] | None = None,
     missing: str | float | Iterable[str] | None = None,
     decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
@@ -48,16 +53,19 @@ def read(
     center: bool | None = None,
     metric: Literal["binary", "chi2"] | None = None,
     scale: bool | None = None,
+    diagonal: float | None = None,
+    triangle: Triangle | None = None,
+    check: bool = True,
 ) -> Tables:
-    """Read a study from text files, workbooks, or R, NumPy or MATLAB files.
+    """Read a study from text files, workbooks, R, NumPy or MATLAB files, or a data frame.
 
     The layout is found from the file. What is ambiguous raises an error that says where it is and
     which option settles it. Options that take several names take a list, or one string with commas.
 
     Parameters
     ----------
-    path_or_paths : str, path or list of them
-        Files, folders or patterns such as ``"scans/*.txt"``.
+    path_or_paths : str, path, DataFrame, array, or a list of them
+        Files, folders or patterns such as ``"scans/*.txt"``; or the same content in memory.
     kind : {"sorting", "distances", "covariances", "ranks", "napping", "blocks"}
     sheet : str, int or list, optional
         A workbook's sheets, by name or by number from 1.
@@ -65,12 +73,20 @@ def read(
         The objects of an R, .npz or .mat file; ``"study/sorts"`` is an entry of a list.
     columns : str or list, optional
         By name or by number from 1. One column holds a wide table's item labels. A long table
-        has assessor, item, then the group, rank, X and Y, or variable and value. A list of
-        pairs has table, item, item, value.
+        has assessor and item, and then, unless the rest are attributes, the group, rank, X and Y,
+        or variable and value. A list of pairs has table, item, item, value.
     skip : str or list, optional
         Columns to leave out.
-    items : list or path, optional
-        Labels for unlabelled items, or a file of them.
+    drop : label or list, optional
+        Items, tables or people to leave out. ``"item:3"`` and ``"table:3"`` tell two apart.
+    items, names : list or path, optional
+        Labels for unlabelled items and tables, or a file of them.
+    replicates : str, optional
+        The column of sessions, if its name is unusual. Each session is a table of its person.
+    average : bool
+        Make one table of each person's sessions.
+    widths : int or list, optional
+        The number of columns in each block, where they stand side by side.
     missing : str or list, optional
         What marks a missing value, such as ``"-999"``. In a sort, ``""`` says that NA is a group.
     decimal : {".", ","}, optional
@@ -79,7 +95,7 @@ def read(
         A text file's encoding, if it is not UTF-8, UTF-16, Windows-1252 or Mac Roman.
     table_axis : int or str, optional
         The axis of a cube that counts the tables; or 0 for sorts or ranks with assessors in rows.
-    square, symmetrize, center, metric, scale : optional
+    square, symmetrize, center, metric, scale, diagonal, triangle, check : optional
         As in the `Tables` constructor of this kind.
 
     Returns
@@ -98,11 +114,12 @@ def read(
     ('Read wines.csv.', 'Layout: a row for each item and a column for each assessor.')
     """
     kind = one_of("kind", kind, KINDS)
-    given = dict(square=square, symmetrize=symmetrize, center=center, metric=metric, scale=scale)  # noqa: C408
-    options = {name: value for name, value in given.items() if value is not None}
-    for name in options.keys() - set(_OPTIONS[kind]):
-        takers = [own for own in KINDS if name in _OPTIONS[own]]
-        raise InputError(f"{option(name)} does not apply to {kind}, only to {listing(takers)}.")
+    given: dict[str, Any] = {"square": square, "symmetrize": symmetrize, "center": center}
+    given |= {"metric": metric, "scale": scale, "diagonal": diagonal}
+    for name, value in (given | {"triangle": triangle, "widths": widths}).items():
+        if value is not None and name not in _OPTIONS[kind]:
+            takers = [own for own in KINDS if name in _OPTIONS[own]]
+            raise InputError(f"{option(name)} does not apply to {kind}, only to {listing(takers)}.")
     if isinstance(table_axis, str) and table_axis.removeprefix("-").isdecimal():
         table_axis = int(table_axis)
     request = Request(
@@ -115,51 +132,52 @@ def read(
         decimal=decimal and one_of("decimal", decimal, (".", ",")),
         encoding=encoding,
         table_axis=table_axis,
+        drop=name_list(drop),
+        widths=tuple(whole_number("widths", parse_number(x)) for x in name_list(widths)),
+        diagonal=diagonal,
+        triangle=triangle and one_of("triangle", triangle, get_args(Triangle)),
+        replicates=None if replicates is None else spell(replicates),
+        average=average or None,
         has_items=items is not None,
     )
-    if isinstance(items, str) and "," in items and not os.path.exists(items):
-        items = name_list(items)
-    labels_file = existing(items) if isinstance(items, str | os.PathLike) else None
-    paths: Any = path_or_paths
-    is_list = isinstance(paths, Iterable) and not isinstance(paths, str | bytes)
-    paths = list(paths) if is_list else [paths]
-    files, notes = list_files(paths, labels_file)
-    extract, read = read_files(files, request)
-    if labels_file is not None:
-        items = read_labels(labels_file, extract.n_items)
-        notes.insert(0, f"The item labels are from {labels_file.name}.")
+    items, names = _list_or_file(items), _list_or_file(names)
+    used = [own for own in (items, names) if isinstance(own, Path)]
+    source: Any = [path_or_paths] if isinstance(path_or_paths, str | os.PathLike) else path_or_paths
+    source = list(source) if isinstance(source, tuple | Set | ValuesView | Iterator) else source
+    is_paths = isinstance(source, list) and all(isinstance(x, str | os.PathLike) for x in source)
+    if not is_paths:
+        (extract, read), notes = read_object(source, request), list[str]()
+    else:
+        files, notes = list_files(source, used)
+        extract, read = read_files(files, request)
+        used += files + [path for own in source if (path := Path(own).expanduser()).is_dir()]
+    if extract.people is None:
+        request.refuse(["replicates", "average"], f"{read}, where nobody has several sessions")
+    if not extract.is_condensed:
+        request.refuse(["triangle"], f"{read}, which holds no condensed vectors")
+
+    def labels(given: Any, what: str, count: int, found: Any = None) -> Any:
+        if isinstance(given, Path):
+            extract.notes.append(f"The {what} labels are from {given.name}.")
+            given = read_labels(given, count, what)
+        return choose_labels(given, found, count, what)
+
     if items is not None:
         found = next((own for own in extract.labels if own is not None), None)
-        labels = choose_labels(items, found, extract.n_items, "item")
-        extract.labels = [labels if own is None else own for own in extract.labels]
+        items = labels(items, "item", extract.n_items, found)
+        extract.labels = [items if own is None else own for own in extract.labels]
+    if names is not None:
+        extract.names = list(labels(names, "table", len(extract)))
+    options = {name: value for name, value in given.items() if value is not None}
     try:
-        tables = _build(extract, kind, options)
+        tables = build(extract, request, check, **options)
     except InputError as error:
-        raise InputError(f"{read}: {error}") from None
-    folders = [Path(path).expanduser() for path in paths if Path(path).expanduser().is_dir()]
-    used = tuple(path.resolve() for path in [*files, *folders, labels_file] if path is not None)
-    notes = [f"Read {read}.", *extract.notes, *notes, *tables.notes]
-    return replace(tables, notes=tuple(notes), paths=used)
+        raise InputError(f"{read}: {error}" if is_paths else str(error)) from None
+    notes = [f"Read {read}.", *tables.notes, *notes]
+    return replace(tables, notes=tuple(notes), paths=tuple(path.resolve() for path in used))
 
 
-def _build(extract: Extract, kind: Kind, options: dict[str, Any]) -> Tables:
-    tables, items = extract.tables, extract.labels[0]
-    names = as_labels(extract.names or range(len(extract)), "The tables")
-    if isinstance(tables, list):
-        all_items(extract.labels, list(map(len, tables)), names)
-    is_aligned = all(own is items or own.equals(items) for own in extract.labels if own is not None)
-    each = zip(names, tables, extract.labels, strict=True) if hasattr(tables, "__len__") else ()
-    if kind in ("distances", "covariances"):
-        build = Tables.from_distances if kind == "distances" else Tables.from_covariances
-        if not is_aligned:
-            return build({k: pd.DataFrame(x, own, own) for k, x, own in each}, **options)
-        axis = 0 if isinstance(tables, np.ndarray) else None
-        return build(tables, table_axis=axis, items=items, names=names, **options)
-    if kind in ("napping", "blocks"):
-        return Tables.from_blocks({k: pd.DataFrame(x, own) for k, x, own in each}, **options)
-    if is_aligned:
-        cells = np.asarray(tables).T
-        frame = pd.DataFrame(cells, items, names, dtype=cells.dtype)
-    else:
-        frame = pd.concat({k: pd.Series(x, own) for k, x, own in each}, axis=1, sort=False)
-    return Tables.from_sorting(frame, **options) if kind == "sorting" else Tables.from_ranks(frame)
+def _list_or_file(labels: PathLike | Iterable[Hashable] | None) -> Any:
+    if isinstance(labels, str) and "," in labels and not os.path.exists(labels):
+        return name_list(labels)
+    return existing(labels) if isinstance(labels, str | os.PathLike) else labels

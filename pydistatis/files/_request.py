@@ -9,10 +9,10 @@ import pandas as pd
 
 from pydistatis._errors import InputError, listing, option
 from pydistatis.core.storage.sources import Source
+from pydistatis.tables import Triangle
 
 Kind: TypeAlias = Literal["sorting", "distances", "covariances", "ranks", "napping", "blocks"]
 PathLike: TypeAlias = str | os.PathLike[str]
-_MOST_NOTES = 12
 
 
 class OtherContentError(InputError):
@@ -32,6 +32,12 @@ class Request:
     decimal: str | None = None
     encoding: str | None = None
     table_axis: int | str | None = None
+    drop: tuple[str, ...] = ()
+    widths: tuple[int, ...] = ()
+    diagonal: float | None = None
+    triangle: Triangle | None = None
+    replicates: str | None = None
+    average: bool | None = None
     has_items: bool = False
     # Among several files or sheets, each may well hold one assessor.
     among_several: bool = False
@@ -57,6 +63,13 @@ class Extract:
     labels: list[pd.Index | None]
     names: list[str] | None
     notes: list[str] = field(default_factory=list)
+    # The person behind each table, if the tables are sessions.
+    people: list[str] | None = None
+    # The names of each block's variables.
+    variables: list[list[str] | None] | None = None
+    # Whether an option has settled what the tables' content would put in doubt.
+    is_settled: bool = False
+    is_condensed: bool = False
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -81,12 +94,17 @@ def join(extracts: Sequence[Extract], sources: Sequence[str]) -> Extract:
             for own, source in zip(extracts, sources, strict=True)
             for name in own.names or range(1, len(own) + 1)
         ]
+    people = [person for own in extracts for person in own.people or ()]
     notes = dict.fromkeys(note for own in extracts for note in own.notes)
     return Extract(
         [table for own in extracts for table in own.arrays()],
         [labels for own in extracts for labels in own.labels],
         names,
-        [note.replace("Layout:", "Layout of each:") for note in list(notes)[:_MOST_NOTES]],
+        [note.replace("Layout:", "Layout of each:") for note in notes],
+        people if len(people) == len(names) else None,
+        [x for own in extracts for x in own.variables or [None] * len(own)],
+        any(own.is_settled for own in extracts),
+        any(own.is_condensed for own in extracts),
     )
 
 

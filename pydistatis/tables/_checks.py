@@ -10,6 +10,7 @@ from pydistatis._options import require_memory
 from pydistatis.core.linalg import Array
 from pydistatis.core.storage.inspection import Inspection
 from pydistatis.core.storage.sources import Source
+from pydistatis.tables.triangles import filled_side
 
 # The root of a squared distance that should be zero keeps half the digits of its round-off.
 _DIAGONAL_ALLOWED = 1e-7
@@ -69,6 +70,11 @@ def check_cells(
     if not symmetrize and (faulty := found.asymmetry > allowed).any():
         table, cells = first(faulty)
         i, j = worst(np.abs(cells - cells.T))
+        if side := filled_side(cells):
+            raise InputError(
+                f"{table} is not symmetric: only its {side} triangle is filled. "
+                "Put NaN in the other, or give the tables to pydistatis.read."
+            )
         raise InputError(
             f"{table} is not symmetric: {pair(i, j)} is {cells[i, j]:.15g} but {pair(j, i)} is "
             f"{cells[j, i]:.15g}. To average the two, pass {option('symmetrize', True)}."

@@ -58,6 +58,17 @@ class Kind(ABC):
         """Return the tables as squared distances or covariances, with NaN where missing."""
         return stored.storage.cells()
 
+    def average(self, stored: Stored, people: pd.Index) -> tuple["Kind", Stored]:
+        """Return one table for each person, and their kind: by default, the mean distances."""
+        kind = Distances(square=False, symmetrize=True)
+        return kind, kind.load(_mean_matrices(self.cube(stored), stored.items, people))
+
+
+def _mean_matrices(cube: Array, items: pd.Index, people: pd.Index) -> Matrices:
+    means = pd.DataFrame(cube.reshape(len(cube), -1)).groupby(people, sort=False).mean()
+    source = ArraySource(np.ascontiguousarray(means).reshape(-1, *cube.shape[1:]))
+    return Matrices(source, items, means.index.set_names("table"))
+
 
 class _MatrixKind(Kind):
     @abstractmethod
@@ -65,7 +76,7 @@ class _MatrixKind(Kind):
         """Return what the matrices hold, and what is done to their cells first."""
 
     def load(self, data: Any, beside: Stored | None = None) -> Stored:
-        matrices = data if isinstance(data, Matrices) else gather(data, self.name, None, None, None)
+        matrices = data if isinstance(data, Matrices) else gather(data, self.name)
         return store_matrices(matrices, *self.steps())
 
     def select(self, stored: Stored, tables: Array, items: Array) -> Stored:
@@ -78,6 +89,10 @@ class _MatrixKind(Kind):
     def new_rows(self, stored: Stored, data: Any) -> tuple[Array, pd.Index]:
         blocks, labels = new_blocks(data, stored.names, [stored.items] * len(stored.names))
         return np.array(blocks, dtype=float) ** (1 + self.steps()[1].square), labels
+
+    def average(self, stored: Stored, people: pd.Index) -> tuple[Kind, Stored]:
+        given = self.cube(stored) ** (0.5 if self.steps()[1].square else 1)
+        return self, self.load(_mean_matrices(given, stored.items, people))
 
 
 @dataclass(frozen=True)
@@ -172,6 +187,10 @@ class Ranks(_PanelKind):
         rows = cast(Variables, stored.variables).rows
         return (as_numbers(frame, "The ranks").T[:, :, None] - rows[:, None]) ** 2, labels
 
+    def average(self, stored: Stored, people: pd.Index) -> tuple[Kind, Stored]:
+        scores = pd.DataFrame(cast(Variables, stored.variables).rows, columns=stored.items)
+        return self, self.load(scores.groupby(people, sort=False).mean().T)
+
 
 @dataclass(frozen=True)
 class Blocks(Kind):
@@ -190,6 +209,12 @@ class Blocks(Kind):
 
     def select(self, stored: Stored, tables: Array, items: Array) -> Stored:
         return self.load(cast(Variables, stored.variables).select(tables, items))
+
+    def average(self, stored: Stored, people: pd.Index) -> tuple[Kind, Stored]:
+        rows, widths, items, _, columns = cast(Variables, stored.variables)
+        keys = [people.repeat(widths), columns[0].append(list(columns[1:]))]
+        means = pd.DataFrame(rows, columns=items).groupby(keys, sort=False).mean()
+        return self, self.load(means.T)
 
     def new_rows(self, stored: Stored, data: Any) -> tuple[Array, pd.Index]:
         rows, widths, _, names, columns = cast(Variables, stored.variables)

@@ -1,13 +1,12 @@
 """From a cube, a list or a dict of square matrices to one aligned stack."""
 
-import math
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError, listing, option, quote
-from pydistatis._options import require_memory
+from pydistatis._options import one_of, require_memory
 from pydistatis.core.linalg import Array
 from pydistatis.core.storage.sources import ArraySource, SequenceSource, Source
 from pydistatis.tables._checks import asymmetry_allowed, check_size
@@ -20,6 +19,10 @@ from pydistatis.tables.labels import (
     positions,
 )
 from pydistatis.tables.numbers import as_numbers
+from pydistatis.tables.objects import familiar, with_item_labels
+from pydistatis.tables.triangles import are_condensed, expanded
+
+Triangle: TypeAlias = Literal["upper", "lower"]
 
 
 class Matrices(NamedTuple):
@@ -28,19 +31,31 @@ class Matrices(NamedTuple):
     names: pd.Index
 
 
-def gather(x: Any, kind: str, table_axis: Any, items: Any, names: Any) -> Matrices:
+def gather(
+    x: Any,
+    kind: str,
+    table_axis: int | str | None = None,
+    items: Any = None,
+    names: Any = None,
+    triangle: Triangle | None = None,
+) -> Matrices:
     """Align the user's matrices, without copying those that are in order already."""
     found_items = found_names = None
-    if isinstance(x, Source):
+    members: list[Any] = []
+    if isinstance(x := familiar(x), Source):
         source = x
     elif getattr(x, "ndim", None) == 3:
         source, found_items, found_names = _from_cube(x, table_axis)
     else:
         if getattr(x, "ndim", 0) > 3:
             raise InputError(f"A stack of tables has 3 axes; this array has shape {x.shape}.")
-        found_names, members = (None, [x]) if _is_one_table(x) else named_members(x)
+        found_names, members = _members(x, kind, triangle)
         shown = choose_labels(names, found_names, len(members), "table")
-        source, found_items = _from_members(members, shown, kind)
+        order = one_of("triangle", triangle or "upper", ("upper", "lower"))
+        may_be_condensed = kind == "distances" or triangle is not None
+        source, found_items = _from_members(members, shown, order if may_be_condensed else None)
+    if triangle is not None and not any(np.ndim(member) == 1 for member in members):
+        raise InputError(f"{option('triangle')} applies only to condensed vectors.")
     count, n, _ = source.shape
     check_size(count, n)
     return Matrices(
@@ -48,6 +63,16 @@ def gather(x: Any, kind: str, table_axis: Any, items: Any, names: Any) -> Matric
         choose_labels(items, found_items, n, "item"),
         choose_labels(names, found_names, count, "table"),
     )
+
+
+def _members(x: Any, kind: str, triangle: Triangle | None) -> tuple[pd.Index | None, list[Any]]:
+    """Split the input into its tables' names, if it has any, and their matrices or vectors."""
+    is_flat = getattr(x := with_item_labels(x), "ndim", 0) == 2
+    if is_flat and (triangle is not None or (kind == "distances" and are_condensed(x))):
+        names = own_labels(x.index, "The tables") if isinstance(x, pd.DataFrame) else None
+        return names, list(as_numbers(x, "The table of condensed vectors"))
+    names, members = (None, [x]) if _is_one_table(x) else named_members(x)
+    return names, list(map(with_item_labels, members))
 
 
 def _is_one_table(x: Any) -> bool:
@@ -71,7 +96,10 @@ def _from_cube(x: Any, table_axis: Any) -> tuple[Source, pd.Index | None, pd.Ind
             table_axis = x.dims.index(table_axis)
         x = x.data
     is_lazy = hasattr(x, "__dask_graph__") or hasattr(x, "chunks")
-    cube = x if is_lazy else as_numbers(x, "The array")
+    cube: Any = x if is_lazy else as_numbers(x, "The array")
+    if hasattr(cube, "__dask_graph__") and cube.dtype.kind in "fiub":
+        # Only its chunks can tell whether a Dask array has a mask.
+        cube = cube.map_blocks(as_numbers, "The array", meta=np.empty((0, 0, 0), cube.dtype))
     if 0 in cube.shape:
         raise InputError(f"There are no tables or no items: the array has shape {cube.shape}.")
     axis = _table_axis(cube, labels, table_axis)
@@ -149,11 +177,11 @@ def _match_axes(rows: Any, columns: Any, what: str) -> tuple[pd.Index | None, Ar
     return rows, order
 
 
-def _from_members(members: list[Any], names: pd.Index, kind: str) -> tuple[Source, Any]:
+def _from_members(members: list[Any], names: pd.Index, triangle: str | None) -> tuple[Source, Any]:
     if not members:
         raise InputError("There are no tables.")
     labels, arrays = zip(
-        *(_square(member, name, kind) for name, member in zip(names, members, strict=True)),
+        *(_square(member, name, triangle) for name, member in zip(names, members, strict=True)),
         strict=True,
     )
     items = all_items(labels, [len(array) for array in arrays], names)
@@ -168,13 +196,11 @@ def _from_members(members: list[Any], names: pd.Index, kind: str) -> tuple[Sourc
     return SequenceSource(matrices, n, coarsest), items
 
 
-def _square(member: Any, name: Any, kind: str) -> tuple[pd.Index | None, Array]:
+def _square(member: Any, name: Any, triangle: str | None) -> tuple[pd.Index | None, Array]:
     what = f"Table {quote(name)}"
-    if hasattr(member, "dims") and member.ndim == 2:
-        member = member.to_pandas()
     values = as_numbers(member, what)
-    if values.ndim == 1 and kind == "distances":
-        return None, _expand(values, what)
+    if values.ndim == 1 and triangle is not None:
+        return None, expanded(values, what, triangle)
     if values.ndim != 2 or len(values) != values.shape[1]:
         raise InputError(f"{what} is not square: its shape is {values.shape}.")
     if not isinstance(member, pd.DataFrame):
@@ -182,16 +208,3 @@ def _square(member: Any, name: Any, kind: str) -> tuple[pd.Index | None, Array]:
     items, columns = _match_axes(member.index, member.columns, f"table {quote(name)}")
     values = values if columns is None else values[:, columns]
     return items, values
-
-
-def _expand(condensed: Array, what: str) -> Array:
-    from scipy.spatial.distance import squareform
-
-    n = (1 + math.isqrt(1 + 8 * len(condensed))) // 2
-    if n * (n - 1) // 2 != len(condensed):
-        raise InputError(
-            f"{what} is a vector of {len(condensed)} values, which is not a condensed matrix: "
-            f"{n} items have {n * (n - 1) // 2} pairs, and {n + 1} have {n * (n + 1) // 2}."
-        )
-    square: Array = squareform(condensed, checks=False)
-    return square

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError, listing, quote
+from pydistatis._errors import InputError, listing, option, quote
 from pydistatis.core.completion import WeakLink
 from pydistatis.core.linalg import Array
+from pydistatis.tables.evidence import in_read
 from pydistatis.tables.labels import label_key
 
 
@@ -88,7 +89,7 @@ def fill_diagonals(covariances: Array, observed: Array, names: pd.Index) -> Arra
     if (bare := np.isnan(diagonals).all(axis=1)).any():
         raise InputError(
             f"The diagonal of table {listing(names[bare])} is missing. "
-            "For correlations, fill the diagonal with 1."
+            f"For correlations, fill the diagonal with 1: pass {option('diagonal', 1)}."
         )
     diagonals = np.where(np.isnan(diagonals), np.nanmean(diagonals, axis=1)[:, None], diagonals)
     covariances[:, each, each], observed[:, each, each] = diagonals, observed.any(axis=2)
@@ -102,14 +103,18 @@ def check_design(observed: Array, items: pd.Index, names: pd.Index) -> Missing:
     _check_spelling(seen, items, names)
     if (empty := ~seen.any(axis=1)).any():
         raise InputError(
-            f"Every pair of items is missing from table {listing(names[empty])}; remove it."
+            f"Every pair of items is missing from table {listing(names[empty])}; "
+            f"pass {in_read('drop', names[empty])}."
         )
     if (absent := ~seen.any(axis=0)).any():
-        raise InputError(f"Item {listing(items[absent])} is missing from every table; remove it.")
+        raise InputError(
+            f"Item {listing(items[absent])} is missing from every table; "
+            f"pass {in_read('drop', items[absent])}."
+        )
     if (lacking := counts.diagonal() == 0).any():
         raise InputError(
             f"The diagonal cell of item {listing(items[lacking])} is missing from every table. "
-            "For correlations, fill the diagonal with 1."
+            f"For correlations, fill the diagonal with 1: pass {option('diagonal', 1)}."
         )
     _check_links(observed, counts, items, names)
 

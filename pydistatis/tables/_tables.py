@@ -17,12 +17,27 @@ from pydistatis.core.linalg import Array
 from pydistatis.core.storage.protocol import Storage
 from pydistatis.tables._checks import check_size
 from pydistatis.tables._kinds import Blocks, Covariances, Distances, Kind, KindName, Ranks, Sorts
-from pydistatis.tables._matrices import gather
+from pydistatis.tables._matrices import Triangle, gather
 from pydistatis.tables._missing import Missing
 from pydistatis.tables._plain import refuse_plain_distances
 from pydistatis.tables._storing import Stored
-from pydistatis.tables._variables import from_napping, from_sorts
+from pydistatis.tables._variables import (
+    Variables,
+    from_blocks,
+    from_napping,
+    from_sorts,
+    panel_frame,
+    without_design,
+)
+from pydistatis.tables.evidence import (
+    check_diagonal,
+    check_panel,
+    check_slips,
+    refuse_long,
+)
 from pydistatis.tables.labels import Labelling, Selection, group_codes, selected
+from pydistatis.tables.objects import familiar, with_item_labels
+from pydistatis.tables.streaming import with_diagonal
 
 # Anything that NumPy or pandas can make an array of, or a list or dict of such.
 Data: TypeAlias = ArrayLike | Iterable[ArrayLike] | Mapping[Hashable, ArrayLike]
@@ -66,6 +81,8 @@ class Tables:
         table_axis: int | str | None = None,
         items: Iterable[Hashable] | None = None,
         names: Iterable[Hashable] | None = None,
+        triangle: Triangle | None = None,
+        check: bool = True,
     ) -> Self:
         """Take distance matrices.
 
@@ -73,9 +90,9 @@ class Tables:
         ----------
         x : array, xarray.DataArray, list or dict
             A (tables, items, items) or (items, items, tables) cube, which may be a memory map or
-            a Dask array; a list or dict of square arrays, DataFrames or condensed vectors; or
-            one matrix. Labelled tables are aligned by label. A large array is borrowed, not
-            copied, and changing it later is an error.
+            a Dask array; a list or dict of square arrays, DataFrames, scikit-bio matrices or
+            condensed vectors; an array of such vectors; rsatoolbox's RDMs; or one matrix. Labelled
+            tables are aligned by label. A large array is borrowed: changing it later is an error.
         square : bool, optional
             Square the distances first. By default they are taken as squared already, as in the
             papers and in DistatisR, but evidently plain Euclidean distances are refused until you
@@ -86,6 +103,10 @@ class Tables:
             The cube's axis that counts the tables, if its shape and symmetry cannot tell.
         items, names : sequence, optional
             Labels for unlabelled items and tables.
+        triangle : {"upper", "lower"}, optional
+            The triangle that condensed vectors list by rows: SciPy's (the default) or nilearn's.
+        check : bool
+            Refuse data that look like something else: a misspelt item, a code, a turned table.
 
         Returns
         -------
@@ -98,11 +119,11 @@ class Tables:
         Tables: 2 distance tables of 3 items (squared first)
         """
         kind = Distances(bool(square), symmetrize)
-        matrices = gather(x, kind.name, table_axis, items, names)
+        matrices = gather(x, kind.name, table_axis, items, names, triangle)
         stored = kind.load(matrices)
         if square is None:
             refuse_plain_distances(matrices.source)
-        return cls(kind, stored)
+        return cls(kind, stored)._checked(check)
 
     @classmethod
     def from_covariances(
@@ -114,15 +135,20 @@ class Tables:
         table_axis: int | str | None = None,
         items: Iterable[Hashable] | None = None,
         names: Iterable[Hashable] | None = None,
+        diagonal: float | None = None,
+        triangle: Triangle | None = None,
+        check: bool = True,
     ) -> Self:
         """Take covariance, correlation or other similarity matrices (covSTATIS).
 
         Parameters
         ----------
-        x, symmetrize, table_axis, items, names
-            As in `from_distances`, but without condensed vectors, which have no diagonal.
+        x, symmetrize, table_axis, items, names, triangle, check
+            As in `from_distances`. Condensed vectors need `diagonal`.
         center : bool
             Centre each table's rows and columns.
+        diagonal : float, optional
+            The value to put on the diagonal: 1 for correlations, or the top of a rating scale.
 
         Returns
         -------
@@ -136,19 +162,31 @@ class Tables:
         Tables: 5 covariance tables of 8 items (double-centred)
         """
         kind = Covariances(center, symmetrize)
-        return cls(kind, kind.load(gather(x, kind.name, table_axis, items, names)))
+        shape = kind.name if diagonal is None else "distances"
+        matrices = gather(x, shape, table_axis, items, names, triangle)
+        if diagonal is not None:
+            matrices = with_diagonal(matrices, diagonal)
+        elif check:
+            check_diagonal(matrices.source, matrices.names)
+        return cls(kind, kind.load(matrices))._checked(check)
 
     @classmethod
-    def from_sorting(cls, frame: Data, metric: Literal["binary", "chi2"] = "binary") -> Self:
+    def from_sorting(
+        cls, frame: Data, metric: Literal["binary", "chi2"] = "binary", *, check: bool = True
+    ) -> Self:
         """Take free sorts.
 
         Parameters
         ----------
         frame : DataFrame, array or dict of shape (items, assessors)
-            Equal values in a column mark the items that the assessor put together.
+            Equal values in a column mark the items that the assessor put together. A column of
+            item labels is found, as in a polars frame or one from ``pandas.read_csv``. A cube
+            of 0 and 1 says for each pair whether it was put together.
         metric : {"binary", "chi2"}
             Items in different groups are 1 apart; or as far apart as their rows of the group
             indicator matrix by the chi-square metric, which sets small groups further off.
+        check : bool
+            As in `from_distances`.
 
         Returns
         -------
@@ -160,16 +198,17 @@ class Tables:
         >>> pds.Tables.from_sorting({"Ann": ["sweet", "sweet", "dry"], "Bo": [1, 2, 2]})
         Tables: 2 sorts of 3 items (0/1 distances)
         """
-        kind = Sorts(one_of("metric", metric, ("binary", "chi2")))
-        return cls(kind, kind.load(frame))
+        return cls._from_panel(Sorts(one_of("metric", metric, ("binary", "chi2"))), frame, check)
 
     @classmethod
-    def from_ranks(cls, frame: Data) -> Self:
+    def from_ranks(cls, frame: Data, *, check: bool = True) -> Self:
         """Take ranks or ratings, whose squared differences are the distances.
 
         Parameters
         ----------
         frame : DataFrame, array or dict of shape (items, assessors)
+        check : bool
+            As in `from_distances`.
 
         Returns
         -------
@@ -181,10 +220,10 @@ class Tables:
         >>> pds.Tables.from_ranks({"Ann": [1, 2, 3], "Bo": [1, 3, 2]})
         Tables: 2 rankings of 3 items (squared differences)
         """
-        return cls(Ranks(), Ranks().load(frame))
+        return cls._from_panel(Ranks(), frame, check)
 
     @classmethod
-    def from_blocks(cls, blocks: Data, scale: bool = False) -> Self:
+    def from_blocks(cls, blocks: Data, scale: bool = False, *, check: bool = True) -> Self:
         """Take a block of variables from each assessor, as in napping or a flash profile.
 
         Parameters
@@ -194,6 +233,8 @@ class Tables:
         scale : bool
             Scale each variable to length one. Leave it off for napping, where the two axes of
             the sheet share a unit.
+        check : bool
+            As in `from_distances`.
 
         Returns
         -------
@@ -205,7 +246,7 @@ class Tables:
         >>> pds.Tables.from_blocks({"Ann": [[0, 0], [5, 1], [9, 9]], "Bo": [[1], [2], [7]]})
         Tables: 2 blocks of 3 items (variables centred)
         """
-        return cls(Blocks(scale), Blocks(scale).load(blocks))
+        return cls._from_variables(from_blocks(blocks), scale, check)
 
     @classmethod
     def from_napping(
@@ -216,6 +257,7 @@ class Tables:
         n_variables: int = 2,
         n_assessors: int | None = None,
         scale: bool = False,
+        check: bool = True,
     ) -> Self:
         """Take all assessors' coordinates from one table; see `from_blocks`.
 
@@ -228,7 +270,7 @@ class Tables:
         n_variables : int
             The columns of each assessor in flat data.
         n_assessors : int, optional
-        scale : bool
+        scale, check : bool
 
         Returns
         -------
@@ -240,13 +282,37 @@ class Tables:
         >>> pds.Tables.from_napping([[0, 0, 1, 2], [5, 1, 2, 2], [9, 9, 7, 8]]).names.tolist()
         ['J1', 'J2']
         """
+        if check and shape == "flat" and isinstance(data := familiar(data), pd.DataFrame):
+            refuse_long(data, "napping")
         variables = from_napping(
             data,
             one_of("shape", shape, ("flat", "long")),
             whole_number("n_variables", n_variables),
             None if n_assessors is None else whole_number("n_assessors", n_assessors),
         )
-        return cls(Blocks(scale), Blocks(scale).load(variables))
+        return cls._from_variables(variables, scale, check)
+
+    @classmethod
+    def _from_panel(cls, kind: Sorts | Ranks, data: Data, check: bool) -> Self:
+        given = familiar(data)
+        if check and isinstance(given, pd.DataFrame):
+            refuse_long(given, kind.name)
+        frame, notes = panel_frame(labelled := with_item_labels(given)), []
+        if labelled is not given:
+            notes.append(f"The item labels are from the column {labelled.index.name!r}.")
+        if check:
+            check_panel(frame, kind.name)
+        return cls(kind, kind.load(frame), notes=tuple(notes))._checked(check)
+
+    @classmethod
+    def _from_variables(cls, variables: Variables, scale: bool, check: bool) -> Self:
+        variables, notes = without_design(variables) if check else (variables, [])
+        return cls(Blocks(scale), Blocks(scale).load(variables), notes=tuple(notes))._checked(check)
+
+    def _checked(self, check: bool) -> Self:
+        if check and self.missing is not None:
+            check_slips(self.storage.seen, self.items, self.names)
+        return self
 
     @property
     def items(self) -> pd.Index:
@@ -388,6 +454,28 @@ class Tables:
             codes, labels = group_codes(clusters, self.names, "clusters")
             clusters = labels[codes]
         return replace(self, _clusters=clusters, paths=(*self.paths, *read_from))
+
+    def average(self) -> "Tables":
+        """Make one table of each person's sessions, which `clusters` names.
+
+        Scores and matrices are averaged cell by cell. Sorts are averaged as distances.
+
+        Returns
+        -------
+        Tables
+
+        Examples
+        --------
+        >>> import pydistatis as pds
+        >>> pds.datasets.load_faces().with_clusters(list("aabb")).average().names.tolist()
+        ['a', 'b']
+        """
+        if self.clusters is None:
+            raise InputError(
+                "There is nothing to average: say whose tables they are, with_clusters."
+            )
+        kind, stored = self._kind.average(self._stored, pd.Index(self.clusters.to_numpy()))
+        return Tables(kind, stored, None, self.notes, self.paths)
 
     def to_cube(self) -> Array:
         """Return the tables as they enter the analysis: squared distances, or covariances.

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError, quote
+from pydistatis._errors import InputError, listing, quote
 from pydistatis._options import require_memory
 from pydistatis.core.linalg import Array, ratio
 from pydistatis.tables._checks import check_size
+from pydistatis.tables._matrices import gather
+from pydistatis.tables.evidence import design_columns, in_read, refuse
 from pydistatis.tables.labels import (
     all_items,
     as_labels,
@@ -20,6 +22,8 @@ from pydistatis.tables.labels import (
     positions,
 )
 from pydistatis.tables.numbers import as_numbers
+from pydistatis.tables.objects import familiar, with_item_labels
+from pydistatis.tables.same_group import groups_from_pairs
 
 
 class Variables(NamedTuple):
@@ -45,10 +49,13 @@ class Variables(NamedTuple):
 
 def panel_frame(frame: Any) -> pd.DataFrame:
     """Return a private items x assessors frame with checked labels."""
-    if isinstance(frame, np.ma.MaskedArray):
+    if isinstance(frame := familiar(frame), np.ma.MaskedArray):
         frame = np.where(np.ma.getmaskarray(frame), np.array(None), frame.data)
-    elif hasattr(frame, "dims") and frame.ndim <= 2:
-        frame = frame.to_pandas()
+    elif getattr(frame, "ndim", 0) == 3:
+        source, items, names = gather(frame, "covariances")
+        cube = source.read(slice(None))
+        sorts, _ = groups_from_pairs(list(cube), [items] * len(cube), list(names), "the cube")
+        frame = pd.DataFrame(np.transpose(sorts), items, names)
     if isinstance(frame, Mapping):
         frame = dict(zip(as_labels(frame, "The assessors"), frame.values(), strict=True))
         for name, column in frame.items():
@@ -100,15 +107,17 @@ def from_ranks(frame: pd.DataFrame) -> Variables:
 
 def block_members(blocks: Any) -> tuple[pd.Index | None, list[Any]]:
     """Split blocks into their names, if any, and one items x variables table each."""
-    if isinstance(blocks, pd.DataFrame) and blocks.columns.nlevels > 1:
+    if isinstance(blocks := familiar(blocks), pd.DataFrame) and blocks.columns.nlevels > 1:
         first = blocks.columns.get_level_values(0)
         blocks = {name: blocks.loc[:, first == name] for name in first.unique()}
     elif getattr(blocks, "ndim", 3) != 3:
         raise InputError(
             "Expected a dict or list with one items x variables table for each assessor, or a "
-            "DataFrame with (assessor, variable) columns. For one block, pass [block]."
+            "DataFrame with (assessor, variable) columns. For one block, pass [block]; for any "
+            "other frame, use pydistatis.read(frame, 'blocks')."
         )
-    return named_members(blocks)
+    names, members = named_members(blocks)
+    return names, list(map(with_item_labels, members))
 
 
 def from_blocks(blocks: Any) -> Variables:
@@ -131,10 +140,28 @@ def from_blocks(blocks: Any) -> Variables:
     return _checked(Variables(rows, widths, items, names, columns))
 
 
+def without_design(variables: Variables) -> tuple[Variables, list[str]]:
+    """Leave out the codes and serving orders among variables that all blocks share, and say so."""
+    rows, widths, _, _, (names, *others) = variables
+    if not others or names.dtype.kind != "O" or not all(map(names.equals, others)):
+        return variables, []
+    cube = rows.reshape(len(widths), len(names), -1)
+    sure, doubtful = design_columns(cube.mT, list(names))
+    for k, what in doubtful.items():
+        advice = in_read("skip", names[[k]])
+        refuse(
+            f"The column {quote(names[k])} seems to hold {what}. To leave it out, pass {advice}."
+        )
+    kept = variables._replace(
+        rows=np.delete(cube, list(sure), axis=1).reshape(-1, rows.shape[1]),
+        widths=widths - len(sure),
+        columns=(names.delete(list(sure)),) * len(widths),
+    )
+    return kept, [f"Skipped the column {quote(names[k])}: it holds {x}." for k, x in sure.items()]
+
+
 def block_values(member: Any, name: Any) -> tuple[pd.Index | None, Array]:
     """Return one block's item labels, if any, and its items x variables array."""
-    if hasattr(member, "dims") and member.ndim <= 2:
-        member = member.to_pandas()
     values = as_numbers(member, f"Table {quote(name)}")
     if values.ndim not in (1, 2):
         raise InputError(
@@ -190,7 +217,8 @@ def _checked(variables: Variables) -> Variables:
 
 def _check_not_empty(widths: Array, names: pd.Index) -> None:
     if not widths.all():
-        raise InputError(f"Table {quote(names[widths.argmin()])} has no values; remove it.")
+        empty = names[widths == 0]
+        raise InputError(f"Table {listing(empty)} has no values; pass {in_read('drop', empty)}.")
 
 
 def centred(rows: Array, scale: bool = False) -> Array:
@@ -223,8 +251,11 @@ def distance_cube(rows: Array, widths: Array) -> Array:
 
 def from_napping(data: Any, shape: str, n_variables: int, n_assessors: int | None) -> Variables:
     """Make one row for each coordinate of each assessor, from a flat or a long table."""
+    if isinstance(data := familiar(data), np.ma.MaskedArray):
+        data = as_numbers(data, "The table of coordinates")
     frame = pd.DataFrame(data)
     if shape == "flat":
+        frame = with_item_labels(frame)
         if frame.shape[1] % n_variables:
             raise InputError(
                 f"The {frame.shape[1]} columns do not divide into blocks of {n_variables}."

@@ -1,7 +1,11 @@
+import ast
 import itertools
+import re
 
 import pytest
 import xlsxwriter
+
+import pydistatis as pds
 
 
 @pytest.fixture
@@ -32,3 +36,25 @@ def workbook(tmp_path):
         return path
 
     return workbook
+
+
+@pytest.fixture
+def following():
+    """Read as a user would: on a refusal, pass the options that its first advice spells out."""
+
+    def following(source, kind, **options):
+        options["kind"] = kind
+        for _ in range(3):
+            try:
+                return pds.read(source, **options)
+            except pds.InputError as error:
+                message = str(error)
+            advice = re.split(r";|\. |, else| or ", re.split(r"[Pp]ass ", message, maxsplit=1)[-1])[
+                0
+            ]
+            found = re.findall(r"(\w+)=('[^']*'|\w+)", advice)
+            assert found, f"there is no advice in: {message}"
+            options |= {name: ast.literal_eval(value) for name, value in found}
+        pytest.fail(f"the advice does not end: {options}")
+
+    return following

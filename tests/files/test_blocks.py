@@ -108,7 +108,7 @@ def test_arrays(tmp_path):
         (",malt,hop,dry,sour" + BODY, "blocks", "names that start with the assessor"),
         (",X1,Y1,X2,Y2" + BODY.replace("2.5", "2.5 cm"), "napping", "row 3, column 4: '2.5 cm'"),
         ("judge,product,X,Y|" + LONG + "|Bo,a,1,1", "napping", "row 8 repeats 'Bo', 'a'"),
-        ("wer,was,quer,hoch|" + LONG, "napping", "columns='ASSESSOR,ITEM,X,Y'"),
+        ("wer,was,quer,hoch|" + LONG, "napping", "the assessors' column"),
     ],
 )
 def test_faults_are_named(write, text, kind, message):

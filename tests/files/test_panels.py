@@ -174,7 +174,7 @@ def test_card_sort_export(write):
 
 def test_columns_and_skip(write):
     path = write("wer,was,wo|" + LONG)
-    with pytest.raises(pds.InputError, match="columns='ASSESSOR,ITEM,GROUP'"):
+    with pytest.raises(pds.InputError, match="columns='wer,was'"):
         pds.read(path)
     for columns in ("wer, WAS, wo", [1, 2, 3]):
         assert_same(pds.read(path, columns=columns), FRAME)
@@ -282,10 +282,10 @@ def test_what_pandas_writes_comes_back(
 
 def test_a_description_of_the_items_is_not_taken_for_an_assessor(write):
     path = write("wine,colour,J1,J2,J3|Merlot,red,1,1,2|Syrah,red,1,2,2|Muscat,white,2,2,1")
-    with pytest.raises(pds.InputError, match=r"column 2.*skip='colour'"):
+    with pytest.raises(pds.InputError, match=r"'colour' holds words.*skip='colour'"):
         pds.read(path)
     assert pds.read(path, skip="colour").names.tolist() == ["J1", "J2", "J3"]
-    assert pds.read(path, table_axis=1).n_tables == 4
+    assert pds.read(path, check=False).n_tables == 4
 
 
 def test_a_distance_matrix_is_not_taken_for_a_sort(write):

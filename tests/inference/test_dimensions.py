@@ -113,7 +113,7 @@ def test_zeros_on_the_diagonal_of_precise_correlations_add_no_axis():
     loadings = sim.places(10, [0.4, 0.3], rng)
     errors = 1e-4 * rng.normal(size=(20, 10, 10))
     cube = (loadings @ loadings.T + errors + errors.mT) * (1 - np.eye(10))
-    assert len(pvalues(pds.Tables.from_covariances(cube))) == 3
+    assert len(pvalues(pds.Tables.from_covariances(cube, diagonal=0))) == 3
 
 
 def test_three_tables_seldom_give_an_axis_too_many():

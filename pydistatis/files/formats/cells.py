@@ -1,9 +1,8 @@
 """A sheet of cells, kept as codes into its distinct words so that each is parsed once."""
 
-import math
-import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -13,17 +12,10 @@ import pandas as pd
 from pydistatis._errors import InputError, option
 from pydistatis.core.linalg import Array
 from pydistatis.files._request import OtherContentError, Request
+from pydistatis.tables.numbers import parse_number, parse_numbers
 
 _MARKERS = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "None", "-", ".", "?"}
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
-# 1,234 and 1.234 are each a decimal in one country and over a thousand in another.
-_TWO_WAYS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_LOCAL = {
-    mark: re.compile(
-        rf"[-+]?(?:\d+|[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+)?(?:[{mark}]\d+)?(?:[eE][-+]?\d+)?"
-    )
-    for mark, other in (".,", ",.")
-}
 
 
 @dataclass(frozen=True)
@@ -34,8 +26,8 @@ class Cells:
     where: str
     rows: Array
     columns: Array
-    # For each code: its text; its number or NaN; whether the user calls it missing; whether it
-    # is missing among numbers; whether its decimal mark is in doubt.
+    # For each code: its text, if it has one; its number or NaN; whether the user calls it missing;
+    # whether it is missing among numbers; whether its decimal mark is in doubt.
     words: Array
     values: Array
     absent: Array
@@ -66,7 +58,11 @@ class Cells:
         return np.isnan(self.values[codes]) & ~self.gaps[codes]
 
     def texts(self, codes: Array) -> list[str]:
-        return self.words[codes].tolist()
+        return list(map(self.word, codes.tolist()))
+
+    def word(self, code: int) -> str:
+        """Return a code's text. Codes past the words stand for cells that came as numbers."""
+        return self.words[code] if code < len(self.words) else spell(self.values[code])
 
     def place(self, row: int, column: int | None = None) -> str:
         """Name a row or a cell for a message."""
@@ -79,13 +75,13 @@ class Cells:
         if (wrong := faulty[self.codes]).any():
             row, column = np.argwhere(wrong)[0]
             code = self.codes[row, column]
-            word = self.words[code]
+            word = self.word(code)
             advice = f"is not a number. If it marks a gap, pass {option('missing', word)}"
             if self.doubtful[code]:
                 either = f"{option('decimal', '.')} or {option('decimal', ',')}"
                 advice = f"could have a decimal mark or a thousands separator. Pass {either}"
             raise InputError(f"{self.place(row, column)}: {word!r} {advice}.")
-        return np.where(self.gaps[self.codes], np.nan, self.values[self.codes])
+        return np.where(self.gaps, np.nan, self.values)[self.codes]
 
     def labels(self, column: int, what: str) -> pd.Index:
         """Return a column as labels, which must all be there and differ."""
@@ -107,26 +103,71 @@ class Cells:
         return codes
 
 
-def make_cells(cells: Array, where: str, request: Request, separator: str = "") -> Cells:
-    """Code a rectangle of objects. `separator` is that of a text file."""
-    codes, raw = pd.factorize(np.append(np.array([""], dtype=object), cells))
-    codes[codes < 0] = 0
+def make_cells(
+    pieces: Sequence[Array | pd.DataFrame], where: str, request: Request, separator: str = ""
+) -> Cells:
+    """Code rectangles of cells, one below another. `separator` is that of a text file."""
+    shape = sum(map(len, pieces)), pieces[0].shape[1]
+    codes, raw, floats = np.zeros(shape, dtype=np.intp, order="F"), [""], []
+    for piece, end in zip(pieces, np.cumsum(list(map(len, pieces))), strict=True):
+        rows = slice(end - len(piece), end)
+        for columns, cells in _by_type(piece):
+            # The groups of a sort are names, even where they are numbers.
+            if cells.ndim == 2 and cells.dtype.kind == "f" and request.kind != "sorting":
+                floats.append((rows, columns, cells))
+                continue
+            own, distinct = _factorized(cells, where)
+            places = np.append(np.arange(len(distinct)) + len(raw), 0)
+            codes[rows, columns] = places[own].reshape(len(piece), -1, order="F")
+            raw += distinct.tolist()
     merged, words = pd.factorize(np.array([_tidy(spell(cell)) for cell in raw], dtype=object))
-    values, doubtful = _parse(words, request.decimal, separator)
-    absent, gaps = np.zeros((2, len(words)), dtype=bool)
+    codes = merged[codes.T].T
+    values, doubtful = parse_numbers(words, request.decimal, separator)
+    for rows, columns, cells in floats:
+        # A number takes the code of a word that spells it, or else a code without a word.
+        own, distinct = pd.factorize(np.append(values, cells.ravel(order="F")))
+        known, firsts = np.unique(own[: len(values)], return_index=True)
+        new = distinct[len(known) - 1 :]
+        places = np.concatenate([firsts[1:], len(values) + np.arange(len(new)), [0]])
+        codes[rows, columns] = places[own[len(values) :]].reshape(cells.shape, order="F")
+        values = np.append(values, new)
+
+    absent, gaps = np.zeros((2, len(values)), dtype=bool)
     others = np.flatnonzero(np.isnan(values))
     gaps[others] = [word in _MARKERS for word in words[others]]
     absent[0] = True
     for word in request.missing or ():
-        absent |= (words == word) | (values == _number(word))
-    rows, columns = (np.arange(1, length + 1) for length in cells.shape)
-    meanings = words, values, absent, gaps | absent, doubtful & ~absent
-    return Cells(merged[codes[1:]].reshape(cells.shape), where, rows, columns, *meanings)
+        absent[: len(words)] |= words == word
+        absent |= values == parse_number(word)
+    doubtful = np.append(doubtful, np.zeros(len(values) - len(words), dtype=bool)) & ~absent
+    down, across = (np.arange(1, length + 1) for length in shape)
+    return Cells(codes, where, down, across, words, values, absent, gaps | absent, doubtful)
 
 
-def has_fractions(numbers: Array) -> bool:
-    """Tell whether any number is not whole, and so is no label."""
-    return bool((numbers > np.floor(numbers)).any())
+def _by_type(piece: Array | pd.DataFrame) -> Iterator[tuple[Any, Any]]:
+    """Yield the positions and cells of columns that have one type."""
+    if isinstance(piece, np.ndarray):
+        yield slice(None), piece
+        return
+    groups: dict[Any, list[int]] = defaultdict(list)
+    for k, dtype in enumerate(piece.dtypes):
+        is_numpy = isinstance(dtype, np.dtype)
+        groups[dtype if is_numpy else k if len(piece) > 1000 else None].append(k)
+    for key, columns in groups.items():
+        if isinstance(key, int):
+            yield columns, piece.iloc[:, key].array
+        else:
+            dtype = None if key is not None and key.kind in "fiub" else object
+            yield columns, (piece.iloc[:, columns] if len(groups) > 1 else piece).to_numpy(dtype)
+
+
+def _factorized(cells: Any, where: str) -> tuple[Array, Any]:
+    if isinstance(cells, pd.Categorical):
+        return cells.codes, cells.categories
+    try:
+        return pd.factorize(cells.ravel(order="F"))
+    except TypeError:  # pandas cannot hash them
+        raise OtherContentError(f"{where} has cells that hold lists.") from None
 
 
 def spell(cell: object) -> str:
@@ -136,62 +177,15 @@ def spell(cell: object) -> str:
     return str(cell)
 
 
-def name_list(value: str | float | Iterable[object] | None) -> tuple[str, ...]:
+def name_list(value: object) -> tuple[str, ...]:
     """Take an option as a list, or as the command line gives it: names between commas."""
     if isinstance(value, str):
         return tuple(name.strip() for name in value.split(","))
-    return (
-        ()
-        if value is None
-        else tuple(map(spell, value if isinstance(value, Iterable) else [value]))
-    )
+    values = value if isinstance(value, Iterable) else [value]
+    return () if value is None else tuple(map(spell, values))
 
 
 def _tidy(word: str) -> str:
     if not word.isascii() or "\0" in word:
         word = unicodedata.normalize("NFC", word).translate(_INVISIBLE)
     return " ".join(word.split())
-
-
-def _number(word: str) -> float:
-    try:
-        # Python would take the label 1_2 for twelve.
-        return math.nan if "_" in word else float(word)
-    except ValueError:
-        return {"TRUE": 1.0, "FALSE": 0.0, "True": 1.0, "False": 0.0}.get(word, math.nan)
-
-
-def _local_number(word: str, mark: str) -> float:
-    word = unicodedata.normalize("NFKC", word).replace("\u2212", "-")
-    if not _LOCAL[mark].fullmatch(word):
-        return math.nan
-    return _number(re.sub(rf"[^-+\deE{mark}]", "", word).replace(",", "."))
-
-
-def _parse(words: Array, decimal: str | None, separator: str) -> tuple[Array, Array]:
-    """Return each word's number, and whether the file leaves its decimal mark in doubt."""
-    values = np.fromiter(map(_number, words), float, len(words))
-    doubtful = np.zeros(len(words), dtype=bool)
-    has_commas = False
-    for k in np.flatnonzero(np.isnan(values)):
-        for mark in decimal or ",.":
-            if not math.isnan(number := _local_number(words[k], mark)):
-                values[k], has_commas = number, has_commas or "," in words[k]
-                break
-    if decimal == "." or not (has_commas or separator == ";" or decimal):
-        return values, doubtful
-
-    numeric = np.flatnonzero(~np.isnan(values))
-    two_ways = [k for k in numeric if _TWO_WAYS.fullmatch(words[k])]
-    sure = words[np.setdiff1d(numeric, two_ways)]
-    marks = {mark for word in sure for mark in re.findall(r"[.,]", word)[-1:]}
-    marks = marks or {"," if separator == ";" else "."}
-    for k in two_ways:
-        # A workbook's own numbers are spelled with a point, whatever its text cells have.
-        if not separator and "." in words[k]:
-            continue
-        if decimal:
-            values[k] = _local_number(words[k], decimal)
-        else:
-            doubtful[k] = words[k][-4] not in marks
-    return values, doubtful

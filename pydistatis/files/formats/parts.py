@@ -1,5 +1,6 @@
 """Opening a file as named parts: a workbook's sheets, or the objects of R, NumPy and MATLAB."""
 
+import gzip
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -13,17 +14,18 @@ import pandas as pd
 
 from pydistatis._errors import InputError, listing
 from pydistatis.core.linalg import Array
-from pydistatis.files._request import Request
+from pydistatis.files._request import OtherContentError, Request
 from pydistatis.files.formats import limits
 from pydistatis.files.formats.cells import Cells, make_cells
 from pydistatis.files.formats.text import read_text
 
 # An array may be xarray's, with labels.
-Content: TypeAlias = Cells | pd.DataFrame | Array
+Content: TypeAlias = Cells | pd.DataFrame | Array | dict[str, pd.DataFrame]
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 OBJECT_FILES = {".rda", ".rdata", ".rds", ".npz", ".mat"}
-SUFFIXES = WORKBOOKS | OBJECT_FILES | {".npy", ".csv", ".tsv", ".txt", ".dat", ".tab", ".1d"}
+_TEXT_FILES = {".csv", ".tsv", ".txt", ".dat", ".tab", ".1d", ".dist", ".dst", ".phy", ".phylip"}
+SUFFIXES = WORKBOOKS | OBJECT_FILES | _TEXT_FILES | {".npy", ".mldist", ".dm"}
 
 
 class Part(NamedTuple):
@@ -33,6 +35,7 @@ class Part(NamedTuple):
     where: str
     load: Callable[[], Content]
     is_hidden: bool = False
+    n_axes: int = 2
 
 
 def open_parts(path: Path, request: Request) -> tuple[str, list[Part]]:
@@ -42,10 +45,10 @@ def open_parts(path: Path, request: Request) -> tuple[str, list[Part]]:
         noun, parts = "sheet", _sheets(path, request)
     elif suffix in OBJECT_FILES:
         request.refuse(["sheet", "encoding"], f"{path.name}, which holds objects")
-        noun, parts = "object", list(_leaves(_objects(path), "", path.name))
+        noun, parts = "object", list(leaves(_objects(path), "", path.name))
     else:
         request.refuse(["sheet", "object", *["encoding"] * (suffix == ".npy")], path.name)
-        load = partial(_mapped, path) if suffix == ".npy" else partial(read_text, path, request)
+        load = partial(_mapped, path) if suffix == ".npy" else partial(_text, path, request)
         noun, parts = "object", [Part("", path.name, load)]
     if not (wanted := getattr(request, noun)):
         return noun, [part for part in parts if not part.is_hidden] or parts
@@ -84,28 +87,24 @@ def _mapped(path: Path) -> Array:
         return np.lib.format.open_memmap(path, mode="r")
 
 
-def _sheets(path: Path, request: Request) -> list[Part]:
-    import python_calamine as calamine
+def _text(path: Path, request: Request) -> Content:
+    with _library_reading(path.name, gzip.BadGzipFile, EOFError):
+        return read_text(path, request)
 
-    with _library_reading(path.name, calamine.CalamineError), path.open("rb") as file:
-        limits.check_packed(path, limits.MOST_WORKBOOK_BYTES)
-        book = calamine.CalamineWorkbook.from_filelike(file)
+
+def _sheets(path: Path, request: Request) -> list[Part]:
+    from pydistatis.files.formats.workbook import DAMAGE, Workbook
+
+    with _library_reading(path.name, *DAMAGE):
+        book = Workbook(path)
 
     def load(name: str, where: str) -> Cells:
-        with _library_reading(where, calamine.CalamineError):
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        limits.check_cells(sheet.total_height, sheet.total_width, where)
-        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        rows = [[x.value if type(x) is calamine.CellError else x for x in row] for row in rows]
-        return make_cells(np.array(rows, dtype=object, ndmin=2), where, request)
+        with _library_reading(where, *DAMAGE):
+            cells = book.cells(name, where)
+        return make_cells([cells], where, request)
 
-    parts = []
-    for sheet in book.sheets_metadata:
-        if sheet.typ == calamine.SheetTypeEnum.WorkSheet:
-            where = f"{path.name}, sheet {sheet.name!r}"
-            hidden = sheet.visible != calamine.SheetVisibleEnum.Visible
-            parts.append(Part(sheet.name, where, partial(load, sheet.name, where), hidden))
-    return parts
+    places = [(name, f"{path.name}, sheet {name!r}", hidden) for name, hidden in book.sheets()]
+    return [Part(name, where, partial(load, name, where), hidden) for name, where, hidden in places]
 
 
 def _objects(path: Path) -> Mapping[Any, Any]:
@@ -125,11 +124,20 @@ def _objects(path: Path) -> Mapping[Any, Any]:
     return read_r(path)
 
 
-def _leaves(objects: Mapping[Any, Any], prefix: str, file: str) -> Iterator[Part]:
-    """Yield the arrays and data frames in nested lists, named by their paths."""
+def leaves(objects: Mapping[Any, Any], prefix: str, file: str) -> Iterator[Part]:
+    """Yield the entries of nested lists, named by their paths."""
     for key, value in objects.items():
         name = f"{prefix}{key + 1 if isinstance(key, int) else key}"
-        if isinstance(value, Mapping):
-            yield from _leaves(value, f"{name}/", file)
-        elif getattr(value, "ndim", 0):
-            yield Part(name, f"{file}, object {name!r}", partial(objects.__getitem__, key))
+        if isinstance(value, Mapping) and value:
+            yield from leaves(value, f"{name}/", file)
+        else:
+            where, n_axes = f"{file}, object {name!r}", getattr(value, "ndim", 0)
+            yield Part(name, where, partial(_as_data, value, where), False, n_axes)
+
+
+def _as_data(value: Any, where: str) -> Content:
+    if getattr(value, "ndim", 0):
+        return value
+    if problem := getattr(value, "problem", None):
+        raise InputError(f"Cannot read {where}: {problem}.")
+    raise OtherContentError(f"{where} is neither a table nor an array.")

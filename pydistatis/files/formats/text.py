@@ -1,11 +1,14 @@
 """Delimited text: its separator and its cells."""
 
+import gzip
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +19,15 @@ from pydistatis.core.linalg import Array
 from pydistatis.files._request import Request
 from pydistatis.files.formats.cells import Cells, make_cells
 from pydistatis.files.formats.limits import MOST_TEXT_BYTES, check_bytes, check_cells
+from pydistatis.files.formats.phylip import read_phylip
+
+# In a larger file, the rows after the first few may come as numbers and not as text.
+MOST_BYTES_AS_TEXT, _HEAD = 2**16, 8
+# Before version 3.1, pandas rounds the last digits unless it is told not to.
+_IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+_QUOTED = re.compile(r'"[^"]*"')
+_WORD = re.compile(r"^(?!\s*(true|false|[-+]?inf|nan)).*[a-df-z]", re.I)
+_GAPS = ["", "NA", "NaN", "nan", "n/a"]
 
 
 class _FileBytes(bytes):
@@ -25,45 +37,87 @@ class _FileBytes(bytes):
         return (byte for byte in b"\n\r\xc0\xed" if byte in self)
 
 
-def read_text(path: Path, request: Request) -> Cells | Array:
-    """Return a text file's cells; or an array, if it is a square matrix of nothing but numbers."""
-    check_bytes(path.stat().st_size, MOST_TEXT_BYTES, where := path.name)
-    text, notes = _decode(_FileBytes(path.read_bytes()), where, request.encoding)
+def read_text(path: Path, request: Request) -> Cells | Array | dict[str, pd.DataFrame]:
+    """Return a text file's cells; or its matrices, if it is PHYLIP's or a square of numbers."""
+    text, notes = _decode(_load(path), where := path.name, request.encoding)
+    wants_matrix = request.wants_matrices and not (request.columns or request.skip)
+    if wants_matrix and (matrices := read_phylip(text)):
+        return matrices
     if declared := re.match(r'"?sep=([\t -~])"?[,;\t ]*\n', text):
         separator, text = declared[1], text[declared.end() - 1 :]
     else:
         separator = _separator(text, is_list=request.kind in ("labels", "groups"))
-    if (without := _without_r_missing(text)) is not None:
+    if request.kind not in ("distances", "covariances") and (without := _without_r_missing(text)):
         text = without
         notes.append("NA without quotes was read as missing, since the file quotes all its text.")
-    data = (text.replace("\t", " ") if separator == " " else text).rstrip("\n").encode() + b"\n"
+    data = (text.replace("\t", " ") if separator == " " else text).encode()
     widths = _count_fields(data, separator)
     check_cells(len(widths), width := int(widths.max(initial=1)), where)
 
-    def split(dtype: type | None) -> Array:
+    def split(**options: Any) -> pd.DataFrame:
         try:
             return pd.read_csv(
-                io.BytesIO(data),
+                io.BytesIO(data or b"\n"),
                 sep=r"\s+" if separator == " " else separator,
                 header=None,
                 names=range(width),
-                dtype=dtype,
-                na_filter=False,
+                keep_default_na=False,
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 low_memory=False,
-            ).to_numpy()
+                **options | ({} if _IS_EXACT else {"float_precision": "round_trip"}),
+            )
         except pd.errors.ParserError:
-            raise InputError(f"{where}, row {len(widths) + 1}: a quotation mark is open.") from None
+            row = text.count("\n", 0, text.rfind('"')) + 1
+            raise InputError(f"{where}, row {row}: a quotation mark is open.") from None
 
-    is_plain = not data[:4096].translate(None, b"0123456789.eE+-\n\t ,") and len(widths) == width
-    is_plain &= request.wants_matrices and not (request.columns or request.skip or request.missing)
-    if is_plain and not request.decimal and (numbers := split(None)).dtype.kind in "fi":
-        return numbers.astype(float)
-    cells = make_cells(split(object), where, request, separator)
-    if separator == " ":
-        widths = np.count_nonzero(cells.codes, axis=1)
-    return replace(cells, widths=widths if len(widths) == len(cells.rows) else None, notes=notes)
+    is_bare = not data[:512].translate(None, b"0123456789.eE+-, \t\nNanIif")
+    is_bare &= wants_matrix and len(widths) == width and not (request.missing or request.decimal)
+    if is_bare and (numbers := split(na_values=["nan", "NaN"]).to_numpy()).dtype.kind in "fi":
+        return numbers.astype(float, copy=False)
+    is_large = len(data) > MOST_BYTES_AS_TEXT and len(widths) > 2 * _HEAD
+    types = _types(text, separator, len(widths), width, request) if is_large else None
+    pieces = [split(nrows=types and _HEAD, dtype=object, na_filter=False).to_numpy()]
+    pieces += [split(skiprows=_HEAD, **types)] if types else []
+    cells = make_cells(pieces, where, request, separator)
+    if len(widths) != len(cells.rows):  # a quotation mark inside a field, as in 5" nail
+        return replace(cells, notes=notes)
+    least = np.count_nonzero(cells.codes, axis=1) if b'"' in data or separator == " " else 0
+    return replace(cells, widths=np.maximum(widths * (separator != " "), least), notes=notes)
+
+
+def _load(path: Path) -> bytes:
+    check_bytes(path.stat().st_size, MOST_TEXT_BYTES, path.name)
+    if path.suffix.lower() != ".gz":
+        return _FileBytes(path.read_bytes())
+    with gzip.open(path) as file:
+        # Counted first, so that a small file that unpacks to too much costs no memory.
+        check_bytes(file.seek(MOST_TEXT_BYTES + 1), MOST_TEXT_BYTES, path.name)
+        file.rewind()
+        return _FileBytes(file.read())
+
+
+def _types(text: str, separator: str, height: int, width: int, request: Request) -> Any:
+    """Choose each column's type from a few rows, so that a label such as 007 keeps its spelling."""
+    first = text[: 100 * width * _HEAD].split("\n", _HEAD + 3)[_HEAD:-1]
+    sample = "\n".join(first + text[-100 * width :].rsplit("\n", 3)[1:])
+    sample = _QUOTED.sub(lambda quoted: quoted[0][1:-1].replace(separator, "_"), sample)
+    mark = request.decimal or ("," if separator != "," and re.search(r"\d,\d", sample) else ".")
+    # With three digits after it, the mark could as well part the thousands.
+    is_sure = separator != ";" or re.search(rf"\b0[{mark}]|[{mark}](\d\d?|\d{{4,}})\b", sample)
+    has_numbers = is_sure and mark != separator and request.kind != "sorting"
+    is_fraction = re.compile(rf" *-?\d*[{mark}]\d+(e[-+]?\d+)? *", re.I).fullmatch
+    rows = [line.split(None if separator == " " else separator) for line in sample.split("\n")]
+    types, gaps = dict.fromkeys(range(width), "object"), {}
+    for k, cells in zip(range(width), zip_longest(*rows, fillvalue=""), strict=False):
+        if has_numbers and k > 1 and any(map(is_fraction, cells)):
+            del types[k]
+            gaps[k] = _GAPS
+        # Categories are the fastest, but pandas makes numbers of them where it can.
+        elif height > 100 * width and all(map(_WORD.search, cells)):
+            types[k] = "category"
+    options = {"dtype": types, "na_values": gaps, "na_filter": bool(gaps), "decimal": mark}
+    return options if gaps or "category" in types.values() else None
 
 
 def _decode(data: bytes, where: str, chosen: str | None) -> tuple[str, list[str]]:
@@ -71,7 +125,8 @@ def _decode(data: bytes, where: str, chosen: str | None) -> tuple[str, list[str]
         text, encoding = (data.decode(chosen), chosen) if chosen else guess_bytes(data)
     except (UnicodeError, LookupError) as error:
         raise InputError(f"Cannot read {where} ({error}); check {option('encoding')}.") from None
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    text = text.removeprefix("\ufeff").rstrip("\0\n")
     if "\0" in text:
         raise InputError(
             f"{where} is not a text file, or needs {option('encoding')}. Other formats need their "
@@ -85,7 +140,7 @@ def _decode(data: bytes, where: str, chosen: str | None) -> tuple[str, list[str]
 def _separator(text: str, is_list: bool) -> str:
     """Choose the mark that cuts the most lines into the same number of fields."""
     end = text.find("\n", 2**16)
-    sample = re.sub(r'"[^"]*"', "q", text if end < 0 else text[:end])
+    sample = _QUOTED.sub("q", text if end < 0 else text[:end])
     lines = [line for line in map(str.strip, sample.split("\n", 400)[:400]) if line.strip(",;")]
     shares = {}
     for mark in "\t;,|":
@@ -122,9 +177,13 @@ def _without_r_missing(text: str) -> str | None:
 def _count_fields(data: bytes, separator: str) -> Array:
     """Count each row's fields: pandas must be told the most, and pads short rows silently."""
     every = np.frombuffer(data, np.uint8)
-    is_cut = every == ord(separator)
     if separator == " ":
-        is_cut[1:-1] &= (every[:-2] > 32) & (every[2:] != 10)
-    marks = every[is_cut | (every == 10) | (every == 34)]
-    marks = marks[~np.logical_xor.accumulate(marks == 34) & (marks != 34)]
-    return np.diff(np.flatnonzero(marks == 10), prepend=-1)
+        is_cut = np.append(False, (every[1:] == 32) & (every[:-1] > 32))
+        is_cut[:-1] &= every[1:] != 10
+        data = every[is_cut | (every == 10) | (every == 34)].tobytes()
+    others = bytes(set(range(256)) - {10, 34, ord(separator)})
+    marks = np.frombuffer(data.translate(None, others), np.uint8)
+    if (is_quote := marks == 34).any():
+        is_inside = np.logical_xor.accumulate(is_quote)
+        marks = marks[~(is_quote if is_inside[-1] else is_quote | is_inside)]
+    return np.diff(np.flatnonzero(marks == 10), prepend=-1, append=len(marks))

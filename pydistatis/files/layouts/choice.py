@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError
-from pydistatis.files._request import Extract, OtherContentError, Request
+from pydistatis.files._request import Extract, OtherContentError, Request, join
 from pydistatis.files.formats.cells import Cells, make_cells, spell
 from pydistatis.files.formats.parts import Content
 from pydistatis.files.layouts import arrays
-from pydistatis.files.layouts.blocks import read_blocks
-from pydistatis.files.layouts.columns import Columns, find_columns, frame_columns
+from pydistatis.files.layouts.blocks import read_blocks, read_stacked
+from pydistatis.files.layouts.columns import Columns, check_widths, find_columns, frame_columns
 from pydistatis.files.layouts.pairs import pair_ends, read_pairs
-from pydistatis.files.layouts.same_group import as_sorts, is_same_group
 from pydistatis.files.layouts.sorts import read_sorts
 from pydistatis.files.layouts.squares import read_squares
+from pydistatis.files.layouts.surveys import qualtrics_columns
+from pydistatis.tables.numbers import as_numbers
+from pydistatis.tables.same_group import NotSortsError, groups_from_pairs, is_same_group
 
 
 def interpret(content: Content, where: str, request: Request) -> Extract:
@@ -25,41 +27,51 @@ def interpret(content: Content, where: str, request: Request) -> Extract:
         return _from_cells(content, request)
     if isinstance(content, pd.DataFrame):
         return _from_frame(content, where, request)
+    if isinstance(content, dict):
+        return join([_from_frame(frame, where, request) for frame in content.values()], [*content])
     if content.ndim == 2 and not request.wants_matrices:
         return _from_frame(pd.DataFrame(content), where, request)
     if content.dtype.kind not in "fiub":
         raise OtherContentError(f"{where} does not hold real numbers.")
-    request.refuse(["columns", "skip", "missing", "decimal"], f"{where}, which is an array")
+    request.refuse(["columns", "skip", "missing", "decimal", "widths"], f"{where}, an array")
     if content.ndim == 3 and request.kind in ("napping", "blocks"):
         return arrays.from_block_cube(content, where, request)
     if content.ndim == 3 and request.kind != "ranks":
-        extract = arrays.from_cube(content, where, request)
-        return extract if request.wants_matrices else as_sorts(extract, where)
+        return _as_kind(arrays.from_cube(content, where, request), where, request)
     if content.ndim < 3 and request.wants_matrices:
-        return arrays.from_numbers(np.asarray(content), where, request)
+        return arrays.from_numbers(as_numbers(content, where), where, request)
     raise OtherContentError(f"{where} has shape {content.shape}, unlike {request.kind}.")
 
 
 def _from_cells(cells: Cells, request: Request) -> Extract:
+    if request.kind == "sorting" and (extract := _same_group_squares(cells, request)):
+        return _as_kind(extract, cells.where, request)
+    if request.kind in ("napping", "blocks") and (extract := read_stacked(cells, request)):
+        return extract
+    if request.kind in ("sorting", "ranks") and (survey := qualtrics_columns(cells)):
+        return read_sorts(survey, request)
     if not request.wants_matrices:
-        if request.kind == "sorting" and (extract := _same_group_squares(cells, request)):
-            return as_sorts(extract, cells.where)
-        return _from_columns(find_columns(cells, request), request)
-    if request.columns or request.skip or _lists_pairs(cells, request):
-        table = find_columns(cells, request)
-        if ends := pair_ends(table, request):
-            return read_pairs(table, request, *ends)
+        return _from_columns(check_widths(find_columns(cells, request)), request)
+    table = ends = None
+    # What would be a fault in a list of pairs is none in a matrix.
+    with suppress(*[InputError] * (not (request.columns or request.skip))):
+        ends = pair_ends(table := find_columns(cells, request), request)
+    if table is not None and ends:
+        return read_pairs(check_widths(table), request, *ends)
+    if table is not None and request.skip:
         cells = cells.take(columns=np.isin(cells.columns, table.body.columns))
-    if len(cells.rows) == 1 and not cells.is_text(cells.codes).any():
-        return arrays.from_numbers(cells.numbers(), cells.where, request)
+    return _from_matrix_cells(cells.trimmed(), request)
+
+
+def _from_matrix_cells(cells: Cells, request: Request) -> Extract:
+    """Read matrices; or condensed vectors, one a row and perhaps after its table's name."""
+    has_names = bool(cells.is_text(cells.codes[:, 0]).all())
+    numbers = cells.take(columns=slice(int(has_names), None))
+    is_full = numbers.codes.all() and not cells.is_text(numbers.codes).any()
+    if is_full and (extract := arrays.from_condensed(numbers.numbers(), request)):
+        extract.names = list(cells.labels(0, "table")) if has_names else None
+        return extract
     return read_squares(cells, request)
-
-
-def _lists_pairs(cells: Cells, request: Request) -> bool:
-    """Tell whether a sheet lists pairs; what would be a fault in a list is none in a matrix."""
-    with suppress(InputError):
-        return pair_ends(find_columns(replace(cells, widths=None), request), request) is not None
-    return False
 
 
 def _same_group_squares(cells: Cells, request: Request) -> Extract | None:
@@ -73,17 +85,32 @@ def _same_group_squares(cells: Cells, request: Request) -> Extract | None:
     return None
 
 
+def _as_kind(extract: Extract, where: str, request: Request) -> Extract:
+    """Return matrices as they are, or as the sorts that their 0 and 1 stand for."""
+    if request.wants_matrices:
+        return extract
+    names = extract.names or range(len(extract))
+    each = zip(extract.arrays(), names, strict=True)
+    matrices = [np.full(x.shape, np.nan) if name in request.drop else x for x, name in each]
+    try:
+        sorts, same = groups_from_pairs(matrices, extract.labels, names, where)
+    except NotSortsError as error:
+        raise OtherContentError(str(error)) from None
+    note = f"The groups were rebuilt from the pairs, where {same} means the same group."
+    return replace(extract, tables=sorts, notes=[*extract.notes, note])
+
+
 def _from_columns(table: Columns, request: Request) -> Extract:
     if request.kind in ("napping", "blocks"):
         return read_blocks(table, request)
     if request.kind == "sorting" and (ends := pair_ends(table, request)):
-        return as_sorts(read_pairs(table, request, *ends), table.where)
+        return _as_kind(read_pairs(table, request, *ends), table.where, request)
     return read_sorts(table, request)
 
 
 def _from_frame(frame: pd.DataFrame, where: str, request: Request) -> Extract:
     is_numeric = all(dtype.kind in "fiub" for dtype in frame.dtypes)
-    is_square = is_numeric and frame.shape[0] == frame.shape[1] > 1
+    is_square = is_numeric and frame.shape[0] == frame.shape[1] > 1 and not request.triangle
     has_rows, has_columns = (not isinstance(axis, pd.RangeIndex) for axis in frame.axes)
     is_plain = not (request.columns or request.skip or request.missing)
     if is_square and is_plain and (not has_rows or frame.index.equals(frame.columns)):
@@ -92,7 +119,7 @@ def _from_frame(frame: pd.DataFrame, where: str, request: Request) -> Extract:
             extract = arrays.from_numbers(matrix, where, request)
             extract.labels = [pd.Index(list(map(spell, frame.columns))) if has_columns else None]
             extract.notes[0] = arrays.layout_note(1, False, has_columns)
-            return extract if request.wants_matrices else as_sorts(extract, where)
+            return _as_kind(extract, where, request)
         if request.kind == "sorting" and has_rows:
             raise OtherContentError(f"{where} is a matrix of items by items, but not of 0 and 1.")
     table = frame_columns(frame, where, request)
@@ -100,5 +127,5 @@ def _from_frame(frame: pd.DataFrame, where: str, request: Request) -> Extract:
         return _from_columns(table, request)
     if ends := pair_ends(table, request):
         return read_pairs(table, request, *ends)
-    words = [*[table.names] * has_columns, *table.body.words[table.body.codes]]
-    return read_squares(make_cells(np.array(words, dtype=object), where, request), request)
+    words = [*[table.names] * has_columns, *map(table.body.texts, table.body.codes)]
+    return _from_matrix_cells(make_cells([np.array(words, dtype=object)], where, request), request)

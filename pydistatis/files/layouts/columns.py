@@ -1,7 +1,6 @@
 """Finding a header and its rows among titles, notes and totals; and finding columns by role."""
 
-import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,9 +9,11 @@ import pandas as pd
 
 from pydistatis._errors import InputError, listing, option
 from pydistatis.core.linalg import Array
-from pydistatis.files._names import is_code_name, is_corner, role
 from pydistatis.files._request import OtherContentError, Request, skipped
-from pydistatis.files.formats.cells import Cells, has_fractions, make_cells, spell
+from pydistatis.files.formats.cells import Cells, make_cells, spell
+from pydistatis.tables.numbers import has_fractions
+from pydistatis.tables.roles import is_code_name, is_corner, is_row_count, role, words_of
+from pydistatis.tables.totals import count_totals
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Columns:
     above: list[str] | None = None
     # Whether it comes from an array, which has no column of labels.
     is_bare: bool = False
+    has_assessors_in_rows: bool = False
 
     @property
     def where(self) -> str:
@@ -45,6 +47,16 @@ class Columns:
             notes=self.notes + told,
             above=self.above and [self.above[k] for k in kept],
         )
+
+    def without_totals(self) -> Self:
+        """Drop the last columns, if they sum up the others."""
+        count = count_totals(self.body.values[self.body.codes.T], self.names)
+        return self.without(range(len(self.names) - count, len(self.names)), ", of totals")
+
+    def emptied(self, rows: Array) -> Self:
+        """Empty the rows that will be dropped, so that nothing in them is a fault."""
+        codes = np.where(rows[:, None], 0, self.body.codes) if rows.any() else self.body.codes
+        return replace(self, body=replace(self.body, codes=codes))
 
     def column(self, name: str, given_as: str = "columns") -> int:
         """Find a column by its name, in any letter case, or else by its number in the file."""
@@ -66,47 +78,58 @@ class Columns:
         codes = self.body.codes[:, column]
         return bool(2 * self.body.is_text(codes).sum() < np.count_nonzero(codes))
 
-    def one_of(self, columns: list[int], what: str, within: int | None = None) -> int:
-        """Choose among columns for one role, such as card_id and card_label."""
+    def is_unique(self, column: int) -> bool:
+        return bool(np.bincount(self.body.codes[:, column]).max() == 1)
+
+    def keys(self, *columns: int) -> Array:
+        """Number the rows from 0, alike where they agree in all these columns."""
+        keys = np.zeros(len(self.body.rows), dtype=int)
+        for column in columns:
+            keys = pd.factorize(keys * len(self.body.values) + self.body.codes[:, column])[0]
+        return keys
+
+    def is_alias(self, column: int, other: int, *within: int) -> bool:
+        """Tell whether two columns split the rows alike, as card_id and card_label do."""
+        return np.array_equal(self.keys(*within, column), self.keys(*within, other))
+
+    def one_of(self, columns: list[int], what: str, *within: int) -> int:
+        """Choose among columns for one role: the fullest, and then words before numbers."""
         if len(columns) == 1:
             return columns[0]
-        codes = self.body.codes
-        scope = 0 if within is None else codes[:, within] * len(self.body.words)
-        partitions = [pd.factorize(scope + codes[:, k])[0] for k in columns]
-        if all(np.array_equal(partitions[0], other) for other in partitions):
-            return min(columns, key=lambda k: (self.is_numeric(k), is_code_name(self.names[k])))
-        codes_named = [k for k in columns if is_code_name(self.names[k])]
-        if len(codes_named) == 1 and partitions[columns.index(codes_named[0])].max() == max(
-            partition.max() for partition in partitions
-        ):
-            return codes_named[0]
+        names, gaps = self.names, (self.body.codes == 0).sum(axis=0)
+        if all(self.is_alias(k, columns[0], *within) for k in columns):
+            return min(columns, key=lambda k: (gaps[k], self.is_numeric(k), is_code_name(names[k])))
+        ids = [k for k in columns if is_code_name(names[k])]
+        counts = {k: self.keys(*within, k).max() for k in columns}
+        if len(ids) == 1 and counts[ids[0]] == max(counts.values()):
+            return ids[0]
         raise InputError(
-            f"In {self.where}, the columns {listing(self.names[k] for k in columns)} could each "
-            f"hold the {what}. Name the ones to use with {option('columns')}, or the others with "
-            f"{option('skip')}."
+            f"In {self.where}, the columns {listing(names[k] for k in columns)} could each be the "
+            f"{what}. Name those to use in {option('columns')}, or the rest in {option('skip')}."
         )
 
 
 def frame_columns(frame: pd.DataFrame, where: str, request: Request) -> Columns:
     """Take a data frame, whose header and row labels are known."""
-    has_header = not isinstance(frame.columns, pd.RangeIndex)
-    names = [spell(name) if has_header else str(name + 1) for name in frame.columns]
-    cells = frame.to_numpy(dtype=object)
-    is_labelled = not isinstance(frame.index, pd.RangeIndex)
-    is_bare = not has_header and not is_labelled
-    if is_labelled:
-        names, cells = ["", *names], np.column_stack([frame.index.to_numpy(object), cells])
-    if not all(issubclass(kind, Hashable) for kind in set(map(type, cells.flat))):
-        raise OtherContentError(f"{where} has cells that hold lists.")
-    grid = make_cells(cells, where, request)
-    if not cells.size:
+    if not frame.size:
         raise OtherContentError(f"{where} is empty.")
-    grid = replace(grid, columns=grid.columns - (len(names) - frame.shape[1]))
-    return _tidied(Columns(names, grid, [], has_header or is_labelled, is_bare=is_bare), request)
+    has_header, width = not isinstance(frame.columns, pd.RangeIndex), frame.shape[1]
+    levels = [list(map(spell, frame.columns.get_level_values(k))) for k in (0, -1)]
+    names = levels[1] if has_header else [str(k + 1) for k in range(width)]
+    declared = listing(frame.attrs.get("r_declared_missing", ()))
+    notes = [f"The values that R declares missing in {declared} are gaps."] if declared else []
+    if not isinstance(frame.index, pd.RangeIndex) or frame.index.name is not None:
+        names = [spell(name or "") for name in frame.index.names] + names
+        frame = frame.set_axis(range(width), axis=1).reset_index(allow_duplicates=True)
+    cells = make_cells([frame], where, request)
+    cells = replace(cells, columns=cells.columns - (extra := len(names) - width))
+    above = [""] * extra + levels[0] if has_header and levels[0] != levels[1] else None
+    table = Columns(names, cells, notes, has_header or extra > 0, above, not (has_header or extra))
+    return _tidied(table, request)
 
 
 def find_columns(grid: Cells, request: Request) -> Columns:
-    """Find the one table in a sheet."""
+    """Find the one table in a sheet. Its reader must call `check_widths`."""
     grid = grid.trimmed()
     filled = np.count_nonzero(grid.codes, axis=1)
     if filled.max() < 2 or len(filled) < 2:
@@ -117,7 +140,6 @@ def find_columns(grid: Cells, request: Request) -> Columns:
     while last > first + 2 and (
         filled[last - 1] == 1 < filled.max() - 1
         or (filled[last - 1] == 1 and grid.rows[last - 1] > grid.rows[last - 2] + 1)
-        or role(grid.words[grid.codes[last - 1, 0]]) == "summary"
     ):
         last -= 1
     notes = [*grid.notes, *skipped("row", grid.rows[:first].tolist(), ", above the table")]
@@ -131,7 +153,7 @@ def find_columns(grid: Cells, request: Request) -> Columns:
         header = np.roll(header, 1)
     elif not _is_header(grid, request):
         names = list(map(str, grid.columns))
-        return _tidied(Columns(names, _complete(grid), notes, has_header=False), request)
+        return _tidied(Columns(names, grid, notes, has_header=False), request)
     # Files that were pasted together repeat their header.
     again = np.flatnonzero(body.codes[:, 0] == header[0])
     again = again[(body.codes[again] == header).all(axis=1)]
@@ -140,12 +162,12 @@ def find_columns(grid: Cells, request: Request) -> Columns:
         body = body.take(np.delete(np.arange(len(body.rows)), again))
     if not len(body.rows):
         raise OtherContentError(f"{grid.where} has a header but no rows.")
-    return _tidied(Columns(grid.texts(header), _complete(body), notes, above=above), request)
+    return _tidied(Columns(grid.texts(header), body, notes, above=above), request)
 
 
 def _is_title(grid: Cells, row: int, filled: Array) -> bool:
     codes, width = grid.codes[row], filled[row + 1 : row + 50].max()
-    start = grid.words[codes[codes != 0][0]]
+    start = grid.word(codes[codes != 0][0])
     if start.startswith("# ") and (filled[row] < width or not is_corner(start)):
         return True
     if filled[row] >= width:
@@ -182,19 +204,14 @@ def _is_header(grid: Cells, request: Request) -> bool:
     if any(name in names and not name.isdecimal() for name in request.columns):
         return True
     rest = top[1:][top[1:] != 0]
-    recurs = np.zeros(len(grid.words), dtype=bool)
+    recurs = np.zeros(len(grid.values), dtype=bool)
     recurs[body] = True
     numbers, texts = grid.values[rest], grid.is_text(rest)
     if 2 * np.count_nonzero(texts & ~recurs[rest]) >= len(rest):
         return True
     numbers = numbers[np.isfinite(numbers)]
-    if (
-        len(set(rest.tolist())) < len(rest)
-        or has_fractions(numbers)
-        or (body[:, 0] == top[0]).any()
-    ):
-        return False
-    if len(top) == 2 and texts.all():
+    is_data = len(set(rest.tolist())) < len(rest) or has_fractions(numbers)
+    if is_data or (body[:, 0] == top[0]).any() or (len(top) == 2 and texts.all()):
         return False
     below = grid.values[body[:, 1:]]
     if not texts.any() and (
@@ -209,40 +226,59 @@ def _is_header(grid: Cells, request: Request) -> bool:
     )
 
 
-def _complete(body: Cells) -> Cells:
+def check_widths(table: Columns) -> Columns:
     """Refuse rows with too few fields, whose cells may have slipped to the left."""
-    if body.widths is None:
-        return body
+    if (body := table.body).widths is None or not body.codes.any():
+        return table
     needed = body.columns[np.flatnonzero(body.codes.any(axis=0))[-1]]
     if (short := body.widths < needed).any():
         row = int(short.argmax() if 2 * short.sum() <= len(short) else short.argmin())
-        usual = body.widths[short != short[row]]
+        usual = [*body.widths[short != short[row]], needed]
         raise InputError(
             f"{body.place(row)} has {body.widths[row]} fields, but other rows have {usual[0]}."
         )
-    return body
-
-
-def _tidied(table: Columns, request: Request) -> Columns:
-    table = table.without([table.column(name, "skip") for name in request.skip])
-    if len(table.names) > 2 and re.fullmatch(r"|X|Unnamed: 0|\.\.\.1|#", table.names[0]):
-        # The row numbers that R and pandas write beside a data frame's own columns.
-        numbers = table.body.values[table.body.codes[:, 0]]
-        is_long = bool(table.with_role("assessor")) and len(table.names) < 8
-        if (numbers[1:] == numbers[:-1] + 1).all() and (is_long or _holds_labels(table, 1)):
-            note = "Skipped the first column, which numbers the rows."
-            table = replace(table.without([0], None), notes=[*table.notes, note])
-    if not table.names:
-        raise InputError(f"{option('skip')} leaves no column of {table.where}.")
     return table
 
 
-def _holds_labels(table: Columns, column: int) -> bool:
-    if table.names[column] and is_corner(table.names[column]):
-        return role(table.names[column]) not in ("x", "y", "value", "group")
-    codes = table.body.codes[:, column]
-    return (
-        not table.is_numeric(column)
-        and len(pd.unique(codes)) == len(codes)
-        and table.is_numeric(column + 1)
-    )
+def _tidied(table: Columns, request: Request) -> Columns:
+    """Drop the rows of totals, the columns to skip, and a first column that counts the rows."""
+    body = table.body
+    last = [" ".join(body.texts(row[body.is_text(row)][:1])) for row in body.codes[-5:]]
+    # The sums of a long file are looked for only under their name.
+    is_worth = len(body.rows) < 5000 or role(last[-1]) == "summary"
+    if is_worth and (count := count_totals(body.values[body.codes[:, 1:]], last)):
+        note = skipped("row", body.rows[-count:].tolist(), ", of totals")
+        table = replace(table, body=body.take(slice(-count)), notes=table.notes + note)
+    table = table.without([k for name in request.skip for k in _to_skip(table, name)])
+    if not table.names:
+        raise InputError(f"{option('skip')} leaves no column of {table.where}.")
+    if len(table.names) > 2 and _counts_rows(table, request):
+        note = ["Skipped the first column, which numbers the rows."]
+        table = replace(table.without([0], None), notes=table.notes + note)
+    return table
+
+
+def _to_skip(table: Columns, name: str) -> list[int]:
+    """Find the columns of a name, which in blocks side by side is each assessor's."""
+    same = [k for k, own in enumerate(table.names) if own == name]
+    shared = [k for k, own in enumerate(table.names) if name.lower() in words_of(own)]
+    is_shared = len(shared) > 1 and not name.isdecimal()
+    return same or (shared if is_shared else [table.column(name, "skip")])
+
+
+def _counts_rows(table: Columns, request: Request) -> bool:
+    """Tell the row names that R and pandas write from labels of items, which may be 1, 2, 3 too."""
+    first, second = table.names[:2]
+    numbers = table.body.values[table.body.codes[:, 0]]
+    is_count = bool((np.diff(numbers) == 1).all())
+    if not (is_row_count(first) or (first == "X" and is_count)) or not table.is_unique(0):
+        return False
+    people = table.with_role("assessor")
+    if len(request.columns) > 1 or (people and not table.is_unique(people[0])):
+        given = {table.column(name) for name in request.columns}
+        return 0 not in given and bool(given or table.with_role("item") or is_count)
+    if np.isnan(numbers).any() or request.columns[:1] in ((first,), ("1",)):
+        return False
+    if second and is_corner(second) and role(second) in ("item", "assessor", None):
+        return table.is_unique(1) and not (table.is_numeric(1) and request.table_axis == 0)
+    return is_count and table.is_unique(1) and table.is_numeric(2) > table.is_numeric(1)

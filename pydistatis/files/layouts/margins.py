@@ -7,9 +7,11 @@ import numpy as np
 
 from pydistatis._errors import InputError
 from pydistatis.core.linalg import Array
-from pydistatis.files._names import is_corner
 from pydistatis.files._request import OtherContentError, skipped
-from pydistatis.files.formats.cells import Cells, has_fractions
+from pydistatis.files.formats.cells import Cells
+from pydistatis.tables.numbers import has_fractions
+from pydistatis.tables.roles import is_corner, role
+from pydistatis.tables.totals import sums_up
 
 
 class Margins(NamedTuple):
@@ -25,7 +27,7 @@ def find_margins(grid: Cells) -> Margins:
     codes = grid.codes
     filled, text = codes != 0, grid.is_text(codes)
     # A comment such as '# run 3' falls into words and numbers where spaces separate.
-    text[grid.words[codes[:, 0]] == "#"] = True
+    text[np.isin(codes[:, 0], np.flatnonzero(grid.words == "#"))] = True
     _mark_codes(grid, text)
     numeric = filled & ~text
     counts = numeric.sum(axis=1)
@@ -61,16 +63,19 @@ def find_margins(grid: Cells) -> Margins:
 
 
 def _without_totals(grid: Cells) -> Cells:
-    def is_total(code: int) -> bool:
-        return str(grid.words[code]).lower().rstrip("s:") in ("total", "sum")
-
-    if len(grid.rows) > 2 and is_total(grid.codes[-1, 0]):
-        notes = (*grid.notes, *skipped("row", grid.rows[-1:].tolist(), ", of totals"))
-        grid = replace(grid.take(slice(-1)), notes=notes)
-    if len(grid.columns) > 2 and is_total(grid.codes[_first_wide_row(grid), -1]):
-        notes = (*grid.notes, *skipped("column", grid.columns[-1:].tolist(), ", of totals"))
-        grid = replace(grid.take(columns=slice(-1)), notes=notes)
-    return grid
+    """Drop a last row and column of totals. An item named Total is on both margins, and no sum."""
+    codes = grid.codes[_first_wide_row(grid) :]
+    row, column = (role(grid.word(code)) == "summary" for code in (codes[-1, 0], codes[0, -1]))
+    values = grid.values[codes[1:, 1:]] if row and column else None
+    if values is not None and not sums_up(
+        values[-1, :-1], values[:-1, :-1], grid.word(codes[0, -1])
+    ):
+        return grid
+    notes = [*grid.notes, *skipped("row", grid.rows[-1:].tolist() * row, ", of totals")]
+    notes += skipped("column", grid.columns[-1:].tolist() * column, ", of totals")
+    return replace(
+        grid.take(slice(-1 if row else None), slice(-1 if column else None)), notes=notes
+    )
 
 
 def _first_wide_row(grid: Cells) -> int:
@@ -139,7 +144,7 @@ def _mark_codes(grid: Cells, text: Array) -> None:
 
 def _are_labels(grid: Cells, top: int, column: int, heads: Array) -> bool:
     """Tell two margins of numbers from those of a symmetric matrix, which are equal too."""
-    corner = str(grid.words[grid.codes[top, column]])
+    corner = grid.word(grid.codes[top, column])
     if grid.is_text(heads).any() or (corner and is_corner(corner)):
         return True
     codes = grid.codes[top:, column:]
@@ -154,8 +159,10 @@ def _are_labels(grid: Cells, top: int, column: int, heads: Array) -> bool:
     is_all = len(heads) == np.count_nonzero(codes[0, 1:]) or not is_count or len(heads) > 3
     if are_distinct and is_all and not has_fractions(numbers) and (is_count or stand_out):
         return True
-    if not corner and grid.gaps[codes[:n, :n].diagonal()].all():
+    if not corner and (gaps := grid.gaps[codes[1:n, 1:n].diagonal()]).all():
         return False
+    if not corner and n > 3 and are_distinct and not gaps.any():
+        return True  # sample ids such as 555.000101: no other cell of the diagonal is empty
     raise InputError(
         f"{grid.place(top, column)}: with {corner!r} in this corner, the first row and column "
         "could be labels or data. Write 'item' there if they are labels, or else the number."

@@ -1,6 +1,8 @@
 """Sorts and ranks: one value for each item and assessor."""
 
+import re
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,100 +10,130 @@ import pandas as pd
 from pydistatis._errors import InputError, listing, option
 from pydistatis._options import require_memory
 from pydistatis.core.linalg import Array
-from pydistatis.files._names import are_assessor_codes, role
 from pydistatis.files._request import Extract, OtherContentError, Request
 from pydistatis.files.formats.cells import Cells
-from pydistatis.files.layouts import rows
+from pydistatis.files.layouts import long, wide
 from pydistatis.files.layouts.columns import Columns
+from pydistatis.files.layouts.surveys import read_piles
+from pydistatis.tables.evidence import has_rankings_in_rows, has_sorts_in_rows
+from pydistatis.tables.roles import are_assessor_codes, is_corner, role
+
+_COORDINATE = re.compile(r"[xy][\W_]*\d+|.+[\W_][xy]", re.I)
 
 
 def read_sorts(table: Columns, request: Request) -> Extract:
     """Read sorts or ranks from a wide or a long table."""
-    if (columns := rows.long_columns(table, request)) is not None:
+    if not table.has_assessors_in_rows and (columns := long.long_columns(table, request)):
         return _long(table, request, *columns)
-    by_row = _has_assessors_in_rows(table, request)
-    labels, table = rows.split_wide(table, request)
-    rows.check_names(table)
-    if not by_row and table.has_header:
-        _refuse_other_content(table, labels, request)
-    body = table.body
-    layout = ("assessor", "item") if by_row else ("item", "assessor")
-    notes = ["Layout: a row for each {} and a column for each {}.".format(*layout), *table.notes]
-    if request.kind == "ranks":
-        cells = body.numbers()
-    else:
-        scopes = np.indices(body.codes.shape)[0 if by_row else 1].ravel()
-        cells = _groups(body, scopes, request, notes).reshape(body.codes.shape)
-    header = table.names if table.has_header else None
-    if by_row:
-        items = None if header is None else pd.Index(header)
-        return Extract(cells, [items] * len(cells), None if labels is None else list(labels), notes)
-    return Extract(cells.T, [labels] * cells.shape[1], header, notes)
-
-
-def _refuse_other_content(table: Columns, labels: pd.Index | None, request: Request) -> None:
-    """Refuse a matrix of items by items, and a description of the items beside the assessors."""
-    names = table.names
-    if request.table_axis is not None:
-        return
-    if labels is not None and set(labels) == set(names) and not all(map(str.isdecimal, names)):
+    if request.table_axis not in (None, 0, 1):
+        raise InputError(f"{option('table_axis')} is 0 for assessors in rows, else 1.")
+    if request.kind == "sorting" and request.table_axis != 1 and (piles := read_piles(table)):
+        return piles
+    table, looks_turned = _orientation(table, request)
+    if request.table_axis == 0 or (looks_turned and request.table_axis is None):
+        return _by_row(table, request)
+    labels, table = wide.split_wide(table, request)
+    if request.kind == "sorting" and request.table_axis is None:
+        table = _without_coordinates(table)
+    wide.check_names(table)
+    is_square = labels is not None and set(labels) == set(table.names)
+    if is_square and request.table_axis is None and not "".join(table.names).isdecimal():
         raise OtherContentError(
             f"{table.where} has the same labels in its rows and columns, like a matrix of items "
             f"by items. Pass {option('kind', 'distances')} or {option('kind', 'covariances')}; "
             f"or, if each column is an assessor, {option('table_axis', 1)}."
         )
-    odd = [k for k, name in enumerate(names) if not name[-1:].isdecimal()]
-    if request.kind != "sorting" or not odd or len(names) - len(odd) < max(3, 3 * len(odd)):
-        return
-    numeric = [k for k in range(len(names)) if table.is_numeric(k)]
-    if sorted(odd + numeric) == list(range(len(names))):
-        raise InputError(
-            f"{table.where}, column {table.body.columns[odd[0]]}: {names[odd[0]]!r} holds words, "
-            "beside numbered assessors with numbered groups. If it describes the items, pass "
-            f"{option('skip', ','.join(names[k] for k in odd))}; if not, {option('table_axis', 1)}."
-        )
+    notes = ["Layout: a row for each item and a column for each assessor.", *table.notes]
+    cells = _values(table.body, 1, request, notes).T
+    names = table.names if table.has_header else None
+    return Extract(cells, [labels] * len(cells), names, notes, is_settled=looks_turned)
 
 
-def _has_assessors_in_rows(table: Columns, request: Request) -> bool:
-    if request.table_axis is not None:
-        if request.table_axis not in (0, 1):
-            raise InputError(f"{option('table_axis')} is 0 for assessors in rows, else 1.")
-        return request.table_axis == 0
-    if are_assessor_codes(table.names[1:]) or not table.has_header:
-        return False
-    is_named = role(table.names[0]) == "assessor"
-    first = table.body.texts(table.body.codes[:, 0])
+def _orientation(table: Columns, request: Request) -> tuple[Columns, bool]:
+    """Return the table, and whether its content or else its names show assessors in rows."""
+    body, names = table.body, table.names
+    if request.kind == "ranks":
+        if table.is_numeric(0) and has_rankings_in_rows(body.values[body.codes]):
+            return replace(table, is_bare=True), True
+        if has_rankings_in_rows(body.values[body.codes[:, 1:]]):
+            return table, True
+    if request.kind == "sorting" and has_sorts_in_rows(body.codes[:, 1:]):
+        return table, bool(body.is_text(body.codes[:, 1:]).any())
+    if request.table_axis is not None or are_assessor_codes(names[1:]) or not table.has_header:
+        return table, False
+    is_named, first = role(names[0]) == "assessor", body.texts(body.codes[:, 0])
     # Under an empty corner, S1, S2 may as well be samples.
-    if are_assessor_codes(first) and (is_named or (not table.names[0] and first[0][0] in "Jj")):
-        return True
-    if is_named:
+    is_coded = are_assessor_codes(first) and (is_named or (not names[0] and first[0][0] in "Jj"))
+    if is_named and not (is_coded or table.has_assessors_in_rows or not table.is_unique(0)):
         raise InputError(
-            f"In {table.where}, {table.names[0]!r} could name the first column or the header. "
+            f"In {table.where}, {names[0]!r} could name the first column or the header. "
             f"Pass {option('table_axis', 0)} if rows are assessors, else {option('table_axis', 1)}."
         )
-    return False
+    is_repeated = is_named and bool(long.session_columns(table, request))
+    return table, is_coded or is_repeated or table.has_assessors_in_rows
+
+
+def _by_row(table: Columns, request: Request) -> Extract:
+    """Read a row for each assessor, where a column of any name may be an item."""
+    first = table.names[0]
+    named = [0] if is_corner(first) and role(first) is None else table.with_role("assessor")
+    named = named or [0] * (table.is_unique(0) and not table.is_numeric(0))
+    is_found = named and not (request.columns or table.is_bare)
+    column = named[0] if is_found else wide.label_column(table, request)
+    names = people = None
+    if column is not None:
+        own = long.owners(table, request, column, np.zeros(len(table.body.rows), dtype=int), [])
+        names, people = own.names, own.people
+        table = table.without(own.columns, None).emptied(np.isin(names, request.drop))
+    codes = table.body.codes
+    # An item called Notes shares its groups with other items, and remarks share nothing.
+    words = [k for k in table.with_role("remark", "assessor") if not table.is_numeric(k)]
+    shares = [((codes == codes[:, [k]]) & (codes > 0)).sum(axis=1).max() > 1 for k in words]
+    table = table.without([k for k, is_item in zip(words, shares, strict=True) if not is_item])
+    wide.check_names(table := wide.with_values(table.without_totals()))
+    notes = ["Layout: a row for each assessor and a column for each item.", *table.notes]
+    cells = _values(table.body, 0, request, notes)
+    items = pd.Index(table.names) if table.has_header else None
+    turned = has_sorts_in_rows(codes.T) or has_rankings_in_rows(table.body.values[codes.T])
+    return Extract(cells, [items] * len(cells), names, notes, people, is_settled=turned)
+
+
+def _values(body: Cells, table_axis: int, request: Request, notes: list[str]) -> Array:
+    if request.kind == "ranks":
+        return body.numbers()
+    owners = np.indices(body.codes.shape)[table_axis].ravel()
+    return _groups(body, owners, request, notes).reshape(body.codes.shape)
+
+
+def _without_coordinates(table: Columns) -> Columns:
+    """Sorted napping has an X and a Y beside each assessor's groups."""
+    found = [k for k, name in enumerate(table.names) if _COORDINATE.fullmatch(name)]
+    if len(found) == len(table.names) and {table.names[k][0] for k in found} >= {*"XY"}:
+        raise InputError(f"{table.where} holds coordinates; pass {option('kind', 'napping')}.")
+    is_triples = 3 * len(found) == 2 * len(table.names) and all(map(table.is_numeric, found))
+    return table.without(found, ", of coordinates") if is_triples else table
 
 
 def _long(table: Columns, request: Request, assessor: int, item: int, rest: list[int]) -> Extract:
-    what = "group" if request.kind == "sorting" else "value"
-    named = [] if request.columns else table.with_role(what)
+    what, body = "group" if request.kind == "sorting" else "value", table.body
+    position, items = long.distinct(body, item, "item")
+    owners = long.owners(table, request, assessor, position, [item])
+    rest = [k for k in rest if k not in owners.columns + long.session_columns(table, request)]
+    named = [k for k in table.with_role(what) if k in rest]
     if not named and len(rest) != 1:
         raise InputError(
             f"{table.where} needs one column of {what}s beside the assessor and the item; its "
-            f"columns are {listing(table.names)}. Name the three with {option('columns')}."
+            f"columns are {listing(table.names)}. Name the three in {option('columns')}."
         )
-    value = table.one_of(named or rest, what + "s", within=assessor)
-    body = table.body
-    owner, names = rows.distinct(body, assessor, "assessor")
-    position, items = rows.distinct(body, item, "item")
-    rows.refuse_repeats(body, owner * len(items) + position, [assessor, item])
-    notes = rows.long_note(table, [assessor, item, value])
-    column = body.take(columns=[value])
-    values = column.numbers()[:, 0] if what == "value" else _groups(column, owner, request, notes)
-    require_memory(32 * len(names) * len(items), f"The table in {table.where}")
-    cells = np.full((len(names), len(items)), np.nan, dtype=values.dtype)
-    cells[owner, position] = values
-    return Extract(cells, [pd.Index(items)] * len(names), names, notes)
+    value = table.one_of(named or rest, what + "s", *owners.columns)
+    notes = long.long_note(table, [*owners.columns, item, value])
+    column, count = body.take(columns=[value]), len(owners.names)
+    is_sort = what == "group"
+    values = _groups(column, owners.of_row, request, notes) if is_sort else column.numbers()[:, 0]
+    require_memory(32 * count * len(items), f"The table in {table.where}")
+    cells = np.full((count, len(items)), np.nan, dtype=values.dtype)
+    cells[owners.of_row, position] = values
+    return Extract(cells, [pd.Index(items)] * count, owners.names, notes, owners.people)
 
 
 def _groups(body: Cells, owners: Array, request: Request, notes: list[str]) -> Array:
@@ -111,7 +143,7 @@ def _groups(body: Cells, owners: Array, request: Request, notes: list[str]) -> A
     def place(cell: int) -> tuple[int, int]:
         return divmod(cell, body.codes.shape[1])
 
-    rows.refuse_lookalikes(body, "group", codes, place, owners)
+    long.refuse_lookalikes(body, "group", codes, place, owners)
     if request.missing is None:
         notes += _check_markers(body, codes, owners, place)
     words = body.words.copy()

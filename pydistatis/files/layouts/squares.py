@@ -32,7 +32,7 @@ def read_squares(grid: Cells, request: Request) -> Extract:
     margins = find_margins(grid)
     blocks = [block for band in _bands(margins) for block in _blocks(margins, *band)]
     matrices, items = zip(*(_square(block, request) for block in blocks), strict=True)
-    whole, notes = completed(matrices, request, grid.where)
+    whole, notes = completed(matrices, request)
     labels = [None if own is None else pd.Index(own) for own in items]
     titles = zip(*(block.titles for block in blocks), strict=True)
     names = next((list(own) for own in titles if len(set(own) - {""}) == len(blocks) > 1), None)
@@ -62,7 +62,7 @@ def _blocks(
 
     def lone_label(row: int, column: int | None) -> str:
         is_there = column is not None and 0 <= row < len(grid.rows) and not margins.is_data[row]
-        return str(grid.words[grid.codes[row, column]]) if is_there else ""
+        return grid.word(int(grid.codes[row, column])) if is_there else ""
 
     label = owner = None
     edge = 0
@@ -92,9 +92,9 @@ def _blocks(
                 span = slice(start, own[-1] + 1)
                 corner = 0 if header is None or label is None else grid.codes[header, label]
                 names = (
-                    "" if owners is None else grid.words[owners[down.start]],
+                    "" if owners is None else grid.word(owners[down.start]),
                     prefixes[across.start] if prefixes else "",
-                    str(grid.words[corner]),
+                    grid.word(corner),
                     *(_title(grid, titles, up, span) for up in (1, 2)),
                 )
                 yield Block(

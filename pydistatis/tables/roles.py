@@ -1,19 +1,24 @@
 """What the usual names of columns, sheets and objects mean."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 _ROLES = {
-    "assessor": "assessor judge juge subject subj sujet participant panelist panellist consumer "
-    "user respondent rater taster sorter person observer listener table matrix set gene",
-    "item": "item product produit sample stimulus stimuli object card wine beer roi region parcel",
+    "assessor": "assessor judge juge nj subject subj sujet participant panelist panellist consumer "
+    "user respondent rater taster sorter person observer listener table matrix set gene "
+    "panelista consommateur evaluator assesor",
+    "item": "item product produit sample stimulus stimuli object card wine beer roi region parcel "
+    "producto produkt echantillon",
     "group": "group groupe category pile cluster class sort bin",
     "variable": "variable attribute descriptor axis dimension dim",
     "value": "value rank ranking rating score intensity distance dist dissimilarity similarity "
     "correlation covariance weight presence same coordinate freq",
+    "session": "session ses sess replicate replication rep repetition repeat run seance visit",
+    "design": "order ordre position serving presentation booth day date",
     "x": "x",
     "y": "y",
-    "summary": "total sum mean average median",
+    "summary": "total sum mean average median sd",
     "remark": "note comment remark",
 }
 _ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
@@ -33,13 +38,18 @@ _ABOUT_STUDY = re.compile(
 
 
 def words_of(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower())
 
 
 @lru_cache(maxsize=4096)
 def role(name: str) -> str | None:
     """Return what a column of this name holds: 'user_id' gives 'assessor', 'Judge 3' nothing."""
+    if name == "NR":  # FIZZ's number of the replicate
+        return "session"
     words = [word for word in words_of(name) if word not in _QUALIFIERS]
+    if words[1:] == ["position"] and words[0] in "xy":
+        return words[0]
     roles = [_ROLE_OF.get(word) or _ROLE_OF.get(word.removesuffix("s")) for word in words]
     # The last word leads, as in 'sample set'.
     return roles[-1] if roles and all(roles) else None
@@ -52,6 +62,19 @@ def is_code_name(name: str) -> bool:
 def is_corner(name: str) -> bool:
     """Tell whether a name suits the cell above the row labels."""
     return role(name) is not None or set(words_of(name)) <= _QUALIFIERS
+
+
+def is_row_count(name: str) -> bool:
+    """Tell whether this is what R or pandas calls a first column that had no name."""
+    return name in ("", "Unnamed: 0", "...1", "#", "index")
+
+
+def is_one_of_a_series(names: list[str], column: int) -> bool:
+    """Tell whether a column is numbered like another, as J1 is like J2."""
+    if (stem := re.match(r"\D*(?=\d)", names[column])) is None or is_row_count(names[column]):
+        return False
+    same = re.compile(re.escape(stem[0]) + r"\d")
+    return any(k != column and same.match(name) for k, name in enumerate(names))
 
 
 def are_pair_ends(first: str, second: str) -> bool:

@@ -1,10 +1,16 @@
 """From 0/1 matrices that say which items were put together, back to the groups."""
 
+from collections.abc import Hashable, Sequence
+
 import numpy as np
+import pandas as pd
 
 from pydistatis._errors import InputError, option, quote
 from pydistatis.core.linalg import Array
-from pydistatis.files._request import Extract, OtherContentError
+
+
+class NotSortsError(InputError):
+    """Matrices hold something else than which items were put together."""
 
 
 def is_same_group(matrix: Array) -> bool:
@@ -14,35 +20,41 @@ def is_same_group(matrix: Array) -> bool:
     return bool(is_binary and is_even and np.array_equal(matrix, matrix.T, equal_nan=True))
 
 
-def as_sorts(extract: Extract, where: str) -> Extract:
-    """Turn each matrix into its items' group numbers. The diagonal shows what marks 'same'."""
-    marks, extract.tables = set(), extract.arrays()
-    for matrix in extract.tables:
+def groups_from_pairs(
+    matrices: Sequence[Array],
+    labels: Sequence[pd.Index | None],
+    names: Sequence[Hashable],
+    where: str,
+) -> tuple[list[Array], int]:
+    """Return each matrix's group numbers, and the value on the diagonal, which marks 'same'."""
+    marks = set()
+    for matrix in matrices:
         if not ((matrix == 0) | (matrix == 1) | np.isnan(matrix)).all():
-            raise OtherContentError(
+            raise NotSortsError(
                 f"{where} holds matrices with values other than 0 and 1, which are not sorts. "
                 f"Pass {option('kind', 'distances')} or {option('kind', 'covariances')}."
             )
         marks |= set(matrix.diagonal().tolist()) & {0, 1}
     if len(marks) == 2:
-        raise OtherContentError(f"{where} holds no sorts: its diagonals have both 0 and 1.")
-    extracts, faults = {}, []
+        raise NotSortsError(f"{where} holds no sorts: its diagonals have both 0 and 1.")
+    readings, faults = {}, []
     for same in marks or (1, 0):
         try:
-            extracts[int(same)] = [_groups(extract, k, same, where) for k in range(len(extract))]
+            readings[int(same)] = [
+                _groups(matrix, own, same, f"In {where}, table {quote(name)}")
+                for matrix, own, name in zip(matrices, labels, names, strict=True)
+            ]
         except InputError as fault:
             faults.append(fault)
-    if not extracts:
+    if not readings:
         raise faults[0]
-    if len(extracts) == 2:
+    if len(readings) == 2:
         raise InputError(f"{where} has no diagonal to show whether 0 or 1 means the same group.")
-    same, sorts = extracts.popitem()
-    note = f"The groups were rebuilt from the pairs, where {same} means the same group."
-    return Extract(sorts, extract.labels, extract.names, [*extract.notes, note])
+    same, sorts = readings.popitem()
+    return sorts, same
 
 
-def _groups(extract: Extract, k: int, same: float, where: str) -> Array:
-    matrix, labels = extract.tables[k], extract.labels[k]
+def _groups(matrix: Array, labels: pd.Index | None, same: float, start: str) -> Array:
     known = ~np.isnan(matrix)
     seen = np.flatnonzero(known.any(axis=0) | known.any(axis=1))
     groups = np.full(len(matrix), np.nan)
@@ -60,7 +72,6 @@ def _groups(extract: Extract, k: int, same: float, where: str) -> Array:
     def item(position: int) -> str:
         return quote(seen[position] if labels is None else labels[seen[position]])
 
-    start = f"In {where}, table {quote(extract.names[k] if extract.names else k)}"
     if gaps.any():
         i, j = np.argwhere(gaps)[0]
         raise InputError(f"{start} does not say whether {item(i)} and {item(j)} are together.")
