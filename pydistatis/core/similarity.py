@@ -18,12 +18,13 @@ from pydistatis.core.linalg import (
     square_sums,
     unshuffled_parts,
 )
-from pydistatis.core.storage.protocol import Storage, Survey
+from pydistatis.core.storage.protocol import SMALL_CELLS, Storage, Survey
 
 # Up to this many tables, forming the matrix costs less than a pass for each of many resamples.
 _FORMED_FOR_RESAMPLES = 1500
 # The larger a study, the less its quality varies between shuffles, so the fewer it needs.
 _CHANCE_CELLS, _FEWEST_SHUFFLES, _MOST_SHUFFLES = 2**22, 4, 200
+_CHANCE_BATCH = 2**19
 
 
 class Similarity:
@@ -102,9 +103,12 @@ class Similarity:
 
     def shuffled_quality(self, orders: Array) -> Array:
         """Return the first eigenvalue's share for each of the (shuffles, tables, items) orders."""
-        tables = self.storage.take(slice(None)) * self.factors[:, None, None]
-        each = np.arange(len(tables))[:, None, None]
-        rows = packed(tables[each, orders[..., :, None], orders[..., None, :]])
+        n_shuffles, count, n = orders.shape
+        rows = np.empty((n_shuffles, count, n * (n + 1) // 2))
+        for part in slices(count, SMALL_CELLS // (n_shuffles * n * n)):
+            tables = self.storage.take(part) * self.factors[part, None, None]
+            each, order = np.arange(len(tables))[:, None, None], orders[:, part]
+            rows[:, part] = packed(tables[each, order[..., :, None], order[..., None, :]])
         return first_gram_eigenvalues(rows.mT) / float(self.lengths @ self.lengths)
 
     def chance_quality(self, people: Array) -> float | None:
@@ -117,7 +121,9 @@ class Similarity:
         if n_shuffles < _FEWEST_SHUFFLES:
             return None
         keys = np.random.default_rng(0).random((n_shuffles, people.max() + 1, n))[:, people]
-        return float(self.shuffled_quality(orders_within(self.storage.strata, keys)).mean())
+        orders = orders_within(self.storage.strata, keys)
+        batches = slices(n_shuffles, _CHANCE_BATCH // (count * n * n))
+        return float(np.concatenate([self.shuffled_quality(orders[x]) for x in batches]).mean())
 
     def leading(self, count: int, tolerance: float) -> tuple[Array, Array]:
         """Return the first `count` eigenvalues and eigenvectors, up to the rank."""
