@@ -112,7 +112,4 @@ def threaded_sum(
         others = [
             pool.submit(copy_context().run, run_share, first) for first in range(1, n_threads)
         ]
-        total = run_share(0)
-        for other in others:
-            total = add_up(total, other.result())
-    return total
+        return reduce(add_up, (other.result() for other in others), run_share(0))

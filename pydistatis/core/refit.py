@@ -1,5 +1,7 @@
 """The weights and compromises of many resamples or subsets of a fit's tables at once."""
 
+from functools import partial
+
 from pydistatis.core.distatis import Solution, balance, table_weights
 from pydistatis.core.linalg import Array
 from pydistatis.core.storage.protocol import SMALL_CELLS
@@ -23,12 +25,8 @@ class Refit:
 
     def weights(self, counts: Array) -> Array:
         """Return each table's total weight in each resample."""
-        if self.tolerance is None:
-            weights = counts / counts.sum(axis=1, keepdims=True)
-        else:
-            weights = table_weights(self._first(counts), counts, self._first)[0]
-        return balance(weights, self.solution.groups)
-
-    def _first(self, counts: Array) -> Array:
-        assert self.tolerance is not None
-        return self.solution.similarity.resampled(counts, self.solution.weights, self.tolerance)
+        solution, tolerance = self.solution, self.tolerance
+        if tolerance is None:
+            return balance(counts / counts.sum(axis=1, keepdims=True), solution.groups)
+        first = partial(solution.similarity.resampled, fitted=solution.weights, tolerance=tolerance)
+        return balance(table_weights(first(counts), counts, first)[0], solution.groups)
