@@ -1,9 +1,20 @@
-"""A large cube's trip to R and back, beside saveRDS and readRDS; and the cost of a call."""
+"""A large cube's trip to R and back, beside saveRDS and readRDS; a call; and a script."""
+
+import subprocess
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks.harness import best_time, duration, heading, r_time, row, versus
 from pydistatis import rbridge
+
+# Some work, and many objects that lead to one large environment, as ggplot objects do.
+SCRIPT = """
+shared <- local({ data <- runif(1e6); environment() })
+for (i in 1:100) assign(paste0("figure", i), list(layer = local(function() data, shared)))
+spectra <- replicate(40, svd(matrix(rnorm(250000), 500))$d)
+"""
 
 
 def main(n_items=500, n_tables=50):
@@ -32,6 +43,16 @@ def main(n_items=500, n_tables=50):
             seconds = best_time(run)
             row(job, duration(seconds), versus(files, seconds, 0.5))
         row("an empty call", duration(best_time(lambda: r.eval("NULL"))), "")
+    with tempfile.TemporaryDirectory() as folder:
+        (script := Path(folder, "script.R")).write_text(SCRIPT)
+
+        def source():
+            with rbridge.Session() as r:
+                return r.source(script)
+
+        theirs = best_time(lambda: subprocess.run([rscript, script], check=True))
+        seconds = best_time(source)
+        row("a script, beside Rscript", duration(seconds), f"{seconds / theirs:.2f}x its time")
     row("starting a session", duration(best_time(lambda: rbridge.Session().close())), "")
 
 

@@ -69,6 +69,13 @@ def test_a_bare_part_is_recognised_and_a_stranger_does_not_pass():
     assert "'sumpca'" in compare(FIT, pds.distatis(BEERS, 2, "sumpca").scores).cause
 
 
+def test_two_fits_and_a_part_of_another_size():
+    assert compare(FIT, FIT.align_to(F)).ok
+    assert "R has 5 items" in compare(FIT, F.head()).cause
+    assert "Pass the entry" in compare(FIT.scores, {"F": F}).cause
+    assert "n/(n-1)" not in compare(FIT, F * 1.1).cause
+
+
 def test_axes_that_only_r_kept_are_checked_too():
     more = pds.distatis(BEERS, 5).scores
     assert compare(FIT, more).ok
@@ -88,6 +95,8 @@ def test_axes_false_asks_for_the_very_signs_and_number():
         lambda path: F.rename_axis(None).to_csv(path),
         lambda path: F.to_csv(path, sep=";", decimal=","),
         lambda path: F.iloc[::-1].to_csv(path, sep="\t", index_label=False),
+        lambda path: F.assign(beer=F.index, **{"": ""}).to_csv(path, sep=";", index=False),
+        lambda path: path.write_text(F.to_csv().replace(",-", ", \N{MINUS SIGN}") + ",,,", "utf-8"),
         lambda path: F.to_csv(path, sep=" ", index_label=False),
         lambda path: F.to_csv(path, index=False, encoding="utf-8-sig"),
     ],
@@ -97,6 +106,12 @@ def test_a_csv_of_scores(write, tmp_path):
     assert_matches(FIT, path)
     assert_matches(FIT.scores, str(path))
     assert not compare(FIT.scores.iloc[::-1].set_axis(F.index), path).ok
+
+
+def test_a_stray_cell_in_a_csv_is_named(tmp_path):
+    F.astype(object).mask(F > 0.39, "#N/A!").to_csv(tmp_path / "F.csv")
+    with pytest.raises(pds.InputError, match="'#N/A!' among the numbers of column 'Factor 1'"):
+        compare(FIT, tmp_path / "F.csv")
 
 
 def test_a_rounded_table():

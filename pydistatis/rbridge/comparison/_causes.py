@@ -22,7 +22,9 @@ def usual_cause(ours: Labelled, theirs: Array, rule: Rule) -> str | None:
     theirs[~is_number] = 0
     tests: tuple[Callable[[Labelled, Array, Rule], str | None], ...]
     tests = (_rounding, _mirrored, _factor, _flipped_rows, _other_order, _other_axes)
-    return next(filter(None, (test(ours, theirs, rule) for test in tests)), None)
+    other_draws = "Were the seed and the method the same? pds.RRandom(seed) is R's set.seed."
+    guess = other_draws if "replicate" in ours.roles else None
+    return next(filter(None, (test(ours, theirs, rule) for test in tests)), guess)
 
 
 def constant_factor(ours: Array, theirs: Array, rule: Rule) -> float | None:
@@ -63,20 +65,23 @@ def _mirrored(ours: Labelled, theirs: Array, rule: Rule) -> str | None:
 def _factor(ours: Labelled, theirs: Array, rule: Rule) -> str | None:
     if (factor := constant_factor(ours.values, theirs, rule)) is None:
         return None
+    n = len(theirs)
     for power, shown in ((1, "n/(n-1)"), (0.5, "the square root of n/(n-1)")):
-        for verb, sign in (("times", 1), ("divided by", -1)):
-            # n is the number of rows or, for a covariance matrix, of observations not in sight.
-            implied = abs(factor) ** (sign / power)
-            unseen = round(implied / (implied - 1)) if 1.00001 < implied < 1.34 else 0
-            for n in (len(theirs), unseen):
-                expected = (n / (n - 1)) ** power if n > 1 else np.nan
-                is_exact = abs(factor - expected**sign) < 1e-9
-                is_near = n == len(theirs) and rule.is_close(ours.values * expected**sign, theirs)
-                if is_exact or is_near:
-                    return (
-                        f"R's values are Python's {verb} {shown} = {expected:.6g}: one side "
-                        f"divides its variances by n = {n}, and the other by n - 1."
-                    )
+        expected = (n / (n - 1)) ** power if n > 1 else np.nan
+        for verb, value in (("times", expected), ("divided by", 1 / expected)):
+            if rule.is_close(ours.values * value, theirs):
+                return (
+                    f"R's values are Python's {verb} {shown} = {expected:.6g}: one side divides "
+                    "its variances by n, and the other by n - 1."
+                )
+        # Variances and covariances do not show how many observations they come from.
+        excess = max(factor, 1 / factor) ** (1 / power) - 1 if factor > 0 else 1
+        is_whole = 1e-5 < excess < 0.4 and abs(1 / excess - round(1 / excess)) < 1e-6
+        if is_whole and not {"item", "table", "axis", "component"} & set(ours.roles):
+            return (
+                f"R's values are Python's times {factor:.6g}. That fits {shown} for "
+                f"n = {round(1 / excess) + 1}: one side may divide by n, and the other by n - 1."
+            )
     if theirs.size == 1:
         return None
     return f"R's values are Python's times {factor:.6g}: the units or the scaling differ."

@@ -118,6 +118,8 @@ def _identify(
             entries.append(
                 Entry(stage, f"{stage} ({path})" if path and not stages else stage, value)
             )
+        elif not path and np.ndim(value) == 2:
+            entries.append(Entry("scores", "scores", value))
         elif isinstance(value, str | RObject):
             unread.append(path)
         else:
@@ -144,7 +146,7 @@ def _flattened(result: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[st
 
 def _closest_stage(fit: DistatisResult, stages: list[str], value: Any, rule: Rule) -> str | None:
     """Tell by its shape and its numbers which stage a value is, when its name does not."""
-    if isinstance(value, RObject) or np.ndim(value) == 0:
+    if not isinstance(value, Labelled) and np.ndim(value) == 0:
         return None
     usual = ["scores", "compromise", "rv", "weights", "eigenvalues", "partial scores"]
     others = [name for name, stage in STAGES.items() if stage.of_fit and name not in usual]
@@ -162,12 +164,14 @@ def _closest_stage(fit: DistatisResult, stages: list[str], value: Any, rule: Rul
             if stages or stage in usual:
                 ranked.append((trial is not rule, gap.relative, stage))
             break
-    return min(ranked, key=lambda rank: rank[:2])[2] if ranked else None
+    return min(ranked, key=lambda rank: rank[:2])[2] if ranked else next(iter(stages), None)
 
 
 def _rule_for(entry: Entry, rule: Rule) -> Rule:
     """DistatisR rounds its percentages to whole numbers."""
-    is_rounded = entry.stage.endswith("percentages") and not np.any(np.asarray(entry.value) % 1)
+    is_rounded = entry.stage.endswith("percentages") and not np.any(
+        labelled(entry.value).values % 1
+    )
     return replace(rule, decimals=0) if is_rounded else rule
 
 

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from pydistatis._errors import InputError
-from pydistatis._r_names import make_names
 from pydistatis.rbridge._labelled import Labelled, labelled, unstacked
 from pydistatis.rvalues import read_r
 
@@ -32,8 +31,9 @@ def like(ours: Labelled, value: Any) -> Labelled:
     if isinstance(value, pd.DataFrame) and ours.is_numeric:
         if ours.values.ndim == 3 and value.index.nlevels == 2:
             return unstacked(value)
-        if _starts_with_labels(value, ours.labels[0]):
-            value = value.iloc[:, 1:].set_axis(pd.Index(value.iloc[:, 0]))
+        if (place := _label_column(value, ours.labels[0])) is not None:
+            others = [k for k in range(value.shape[1]) if k != place]
+            value = value.iloc[:, others].set_axis(pd.Index(value.iloc[:, place]))
     theirs = labelled(value)
     shape, own_shape = theirs.values.shape, ours.values.shape
     if len(own_shape) == 1 and len(shape) == 2 and 1 in shape:
@@ -44,35 +44,44 @@ def like(ours: Labelled, value: Any) -> Labelled:
     return theirs
 
 
-def _starts_with_labels(frame: pd.DataFrame, own: pd.Index | None) -> bool:
+def _label_column(frame: pd.DataFrame, own: pd.Index | None) -> int | None:
+    """Return the column that holds the rows' labels, as in a tibble."""
     if not isinstance(frame.index, pd.RangeIndex) or frame.shape[1] < 2:
-        return False
-    first = frame.iloc[:, 0]
-    if not labelled(first).is_numeric:
-        return True
+        return None
+    texts = [k for k in range(frame.shape[1]) if not labelled(frame.iloc[:, k]).is_numeric]
+    if texts or own is None or own.equals(pd.RangeIndex(len(own))):
+        return next(iter(texts), None)
     # Codes such as 263 look like numbers.
-    if own is None or own.equals(pd.RangeIndex(len(own))):
-        return False
     codes = pd.to_numeric(own.astype(str), errors="coerce")
-    return set(first) == set(codes) or set(make_names(map(str, first))) == set(own)
+    return 0 if set(frame.iloc[:, 0]) == set(codes) else None
 
 
 def _read_table(path: Path) -> pd.DataFrame:
-    """Read what R's write.csv, write.csv2 or write.table wrote."""
+    """Read what R's write.csv, write.csv2 or write.table wrote, or a table typed from a paper."""
     try:
         header = path.read_text("utf-8-sig").partition("\n")[0]
-        separator = max(
-            ",;\t ", key=lambda mark: (mark != " " and mark in header, header.count(mark))
-        )
-        table = pd.read_csv(
-            path,
-            sep=separator,
-            encoding="utf-8-sig",
-            decimal="," if separator == ";" else ".",
-            converters={0: str} if header.startswith((separator, '""')) else None,
-        )
+        separator = max(",;\t", key=header.count)
+        separator = separator if separator in header else r"\s+"
+        cells = pd.read_csv(path, sep=separator, encoding="utf-8-sig", dtype=str, na_filter=False)
     except ValueError as error:
         raise InputError(f"{str(path)!r} is not a table in UTF-8: {error}") from None
-    if table.columns[0] == "Unnamed: 0":
-        return table.set_index("Unnamed: 0")
-    return table
+    cells = cells.apply(lambda column: column.str.strip())
+    if cells.columns[0] == "Unnamed: 0":
+        cells = cells.set_index("Unnamed: 0")
+    is_filled = cells != ""
+    is_kept = is_filled.any() | ~cells.columns.str.startswith("Unnamed: ")
+    table = cells.loc[is_filled.any(axis=1), is_kept]
+    if isinstance(cells.index, pd.RangeIndex):
+        table = table.reset_index(drop=True)
+    return table.apply(_as_numbers, args=(separator != ",", table.columns[0], path))
+
+
+def _as_numbers(column: pd.Series, has_commas: bool, first: str, path: Path) -> pd.Series:
+    """Return a column as numbers, unless it is one of text or of codes such as 007."""
+    text = column.str.replace("\N{MINUS SIGN}", "-")
+    numbers = pd.to_numeric(text.str.replace(",", ".") if has_commas else text, errors="coerce")
+    is_text = numbers.isna() & ~column.isin(["", "NA", "NaN"])
+    if column.name != first and 0 < is_text.sum() < numbers.count():
+        shown = f"{column[is_text].iloc[0]!r} among the numbers of column {column.name!r}"
+        raise InputError(f"{str(path)!r} has {shown}.")
+    return column if is_text.any() or column.str.match(r"0\d").any() else numbers

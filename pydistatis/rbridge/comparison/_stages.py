@@ -63,6 +63,7 @@ STAGES = {
     "compromise": Stage("item item", "res4Splus$Splus", lambda fit: fit.compromise),
     "eigenvalues": Stage("component", "res4Splus$eigValues", lambda fit: fit.spectrum, ("eig",)),
     "percentages": Stage("component", "res4Splus$tau", lambda fit: _percent(fit.spectrum)),
+    "explained": Stage("component", "", lambda fit: _percent(fit.spectrum) / 100),
     "scores": Stage("item axis", "res4Splus$F", lambda fit: fit.scores, ("points",)),
     "eigenvectors": Stage(
         "item axis", "res4Splus$eigVectors", lambda fit: fit.scores / fit.eigenvalues**0.5

@@ -21,7 +21,7 @@ from pydistatis.rbridge.comparison._fits import compare_fit
 from pydistatis.rbridge.comparison._labels import lined_up, matching_order
 from pydistatis.rbridge.comparison._reading import like
 from pydistatis.rbridge.comparison._rule import MismatchError, Rule
-from pydistatis.rvalues import MOST_NESTING
+from pydistatis.rvalues import MOST_NESTING, RObject
 from pydistatis.sampling import RRandom
 
 # What mmds and cmdscale return besides their results.
@@ -35,7 +35,9 @@ def compare_values(ledger: Ledger, python: Any, r: Any, name: str = "", depth: i
     python, r = (x.random_seed if isinstance(x, RRandom) else x for x in (python, r))
     r = in_r_shape(r)
     try:
-        if isinstance(python, DistatisResult):
+        if isinstance(python, RObject) and isinstance(r, RObject):
+            ledger.notes.append(f"{name!r} is R code, and was not compared.")
+        elif isinstance(python, DistatisResult):
             compare_fit(ledger, python, r, name and f"{name}$")
         elif is_result(python):
             _compare_result(ledger, python, r, name, depth)
@@ -65,7 +67,7 @@ def _compare_result(ledger: Ledger, result: Any, r: Any, name: str, depth: int) 
     if isinstance(result, ProjectedTables) and isinstance(ours, pd.DataFrame):
         ours, r = _projected_tables(result, r)
         groups = tied_axes(result.fit.table_eigenvalues.to_numpy(), ledger.rule.tolerance)
-        ties = {"table_scores": groups, "all tables": groups}
+        ties = {"table_scores": groups}
     if isinstance(result, ScalingResult):
         # cmdscale's eigenvalues are sums of squares, where ours are variances.
         sums = by(result.eigenvalues * len(result.scores), "component", None)
@@ -99,11 +101,10 @@ def _projected_tables(result: ProjectedTables, r: Any) -> tuple[dict[str, Any], 
     }
     if not (isinstance(r, pd.DataFrame) and {"ID", "Type"} <= set(r.columns)):
         return ours, r
-    scores, theirs = pd.concat([result.fit.table_scores, new]), r.drop(columns=["ID", "Type"])
+    scores = pd.concat([result.fit.table_scores, new]) if (r["Type"] == "Active").any() else new
+    ours["table_scores"] = by(scores, "table axis", scores.index, None)
     # R makes up an ID for a table without a name, so their order is what counts.
-    return {"all tables": by(scores, "table axis", scores.index, None)}, {
-        "all tables": theirs.to_numpy()
-    }
+    return ours, {"table_scores": r.drop(columns=["ID", "Type"]).to_numpy()}
 
 
 def _closest_part(parts: Mapping[str, Any], r: Any, rule: Rule) -> str:
@@ -119,6 +120,9 @@ def _closest_part(parts: Mapping[str, Any], r: Any, rule: Rule) -> str:
 def _paired_parts(python: Any, r: Any, ledger: Ledger) -> dict[Any, tuple[Any, Any]] | None:
     """Pair the entries of two lists. None if both sides are plain arrays."""
     if not (_is_list(python) or _is_list(r) or _has_text_and_numbers(python)):
+        return None
+    is_table = isinstance(python, pd.DataFrame | np.ndarray) and np.ndim(python) > 1
+    if is_table and isinstance(r, Mapping) and len(r) != np.shape(python)[1]:
         return None
     ours, theirs = _entries(python), _entries(r)
     own, other = pd.Index(list(ours), dtype=object), pd.Index(list(theirs), dtype=object)
@@ -206,6 +210,8 @@ def _layouts(python: Any, r: Any, rule: Rule) -> list[tuple[Labelled, Labelled]]
     layouts = [(ours, theirs)]
     if ours.values.ndim == theirs.values.ndim == 3 and not is_stacked and "row" in ours.roles:
         layouts += [(ours.first_to_last(), theirs), (ours.first_to_last(), theirs.first_to_last())]
+    elif ours.values.ndim == theirs.values.ndim == 3 and isinstance(r, np.ndarray):
+        layouts += [(ours, theirs.first_to_last())]
     return [(_with_axes(own, rule), other) for own, other in layouts]
 
 
