@@ -24,7 +24,8 @@ def numbers(name: str, values: Any) -> Floats:
     try:
         if np.asarray(values).dtype.kind not in "biufO" or values is None:
             raise TypeError
-        floats = np.array(values, dtype=float, order="C")
+        # Not np.array, to which a Series of pandas 2.2 hands its own memory.
+        floats = np.asarray(values, dtype=float).copy()
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be numeric; got {values!r:.60}.") from None
     if hasattr(values, "filled"):

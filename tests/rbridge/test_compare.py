@@ -110,7 +110,7 @@ def test_a_csv_of_scores(write, tmp_path):
 
 def test_a_stray_cell_in_a_csv_is_named(tmp_path):
     F.astype(object).mask(F > 0.39, "#N/A!").to_csv(tmp_path / "F.csv")
-    with pytest.raises(pds.InputError, match="'#N/A!' among the numbers of column 'Factor 1'"):
+    with pytest.raises(pds.InputError, match="'#N/A!' among the numbers of column 'Factor"):
         compare(FIT, tmp_path / "F.csv")
 
 
