@@ -20,6 +20,7 @@ NAMES = (
     "rejections",
     "segments",
     "splits",
+    "attributes",
 )
 
 if __name__ == "__main__":

@@ -82,7 +82,12 @@ def library(n, count):
             cube.T,
             fitted,
         ),
-        "count_words": (partial(pds.count_words, texts), "vocabulary2CT(texts)", sorts, words),
+        "count_words": (
+            partial(pds.count_words, texts, verbatim=True),
+            "vocabulary2CT(texts)",
+            sorts,
+            words,
+        ),
         "project_words": (
             partial(pds.project_words, fit, counts),
             "projectVoc(x, x[, 1:3])",

@@ -21,6 +21,7 @@ from .fit import project_words as project_words
 from .fit import rv_coefficient as rv_coefficient
 from .inference import BootstrapResult as BootstrapResult
 from .inference import ConsensusResult as ConsensusResult
+from .inference import DescriptionResult as DescriptionResult
 from .inference import DimensionResult as DimensionResult
 from .inference import EffectResult as EffectResult
 from .inference import GroupRegions as GroupRegions
@@ -30,6 +31,8 @@ from .inference import ItemTree as ItemTree
 from .inference import PairwiseResult as PairwiseResult
 from .inference import PanelSizeResult as PanelSizeResult
 from .inference import SegmentResult as SegmentResult
+from .inference import VariablesResult as VariablesResult
+from .inference import attribute_test as attribute_test
 from .inference import bootstrap as bootstrap
 from .inference import by_group as by_group
 from .inference import consensus_test as consensus_test
@@ -39,8 +42,10 @@ from .inference import group_test as group_test
 from .inference import item_tree as item_tree
 from .inference import pairwise_test as pairwise_test
 from .inference import panel_size as panel_size
+from .inference import project_variables as project_variables
 from .inference import repeatability as repeatability
 from .inference import segment as segment
+from .inference import word_test as word_test
 from .report import write_report as write_report
 from .sampling import RRandom as RRandom
 from .tables import Tables as Tables

@@ -29,7 +29,7 @@ _DISTATISR = {
     "BootFromCompromise": 'pds.bootstrap(fit, n_resamples, "compromise")',
     "supplementalProjection4distatis": "pds.project_tables(fit, tables)",
     "computePartial4Groups": "pds.by_group(fit, groups)",
-    "vocabulary2CT": "pds.count_words(texts)",
+    "vocabulary2CT": "pds.count_words(texts, verbatim=True)",
     "projectVoc": "pds.project_words(fit, counts)",
     "mmds": "pds.classical_scaling(distances, masses)",
     "Chi2Dist": "pds.chi2_distances(counts)",

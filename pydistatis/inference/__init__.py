@@ -1,8 +1,10 @@
 """How far a fit can be trusted: bootstraps and permutation tests."""
 
+from pydistatis.inference._attributes import attribute_test, shares_attributes
 from pydistatis.inference._bootstrap import bootstrap
 from pydistatis.inference._by_group import GroupRegions, GroupScores, by_group
 from pydistatis.inference._consensus import ConsensusResult, consensus_test
+from pydistatis.inference._descriptions import DescriptionResult
 from pydistatis.inference._dimensions import DimensionResult, dimension_test
 from pydistatis.inference._group_results import EffectResult, GroupTestResult
 from pydistatis.inference._groups import covariate_test, group_test, repeatability
@@ -13,11 +15,14 @@ from pydistatis.inference._pvalues import format_pvalue
 from pydistatis.inference._regions import BootstrapResult
 from pydistatis.inference._resampling import table_groups, table_values
 from pydistatis.inference._segments import SegmentResult, segment
+from pydistatis.inference._variables import VariablesResult, project_variables
+from pydistatis.inference._words import word_test
 
 __all__ = [
     "FIRM_SUPPORT",
     "BootstrapResult",
     "ConsensusResult",
+    "DescriptionResult",
     "DimensionResult",
     "EffectResult",
     "GroupRegions",
@@ -27,6 +32,8 @@ __all__ = [
     "PairwiseResult",
     "PanelSizeResult",
     "SegmentResult",
+    "VariablesResult",
+    "attribute_test",
     "bootstrap",
     "by_group",
     "consensus_test",
@@ -37,8 +44,11 @@ __all__ = [
     "item_tree",
     "pairwise_test",
     "panel_size",
+    "project_variables",
     "repeatability",
     "segment",
+    "shares_attributes",
     "table_groups",
     "table_values",
+    "word_test",
 ]

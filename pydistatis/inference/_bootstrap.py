@@ -81,6 +81,8 @@ def bootstrap(
     )
     partial_scores = solution.partial_scores.reshape(count, -1)
     scores = np.empty((n_resamples, n, axes))
+    # `project_variables` resamples the blocks' attributes along with the map.
+    drawn = np.empty((n_resamples, count if fit.tables.kind == "blocks" else 0), np.uint16)
     alignment = None
     if method == "total":
         panel = panel_of(fit, clusters)
@@ -104,6 +106,7 @@ def bootstrap(
     with serial_blas(), progress("Bootstrap", n_resamples) as advance:
         for batch in slices(n_resamples, batch_cells(count, n) // cells):
             counts, out = draw(batch.stop - batch.start), scores[batch]
+            drawn[batch] = counts[:, : drawn.shape[1]]
             shared = not takes_passes and method != "partial" and counts.size + out.size > 2**14
             threaded_sum(
                 lambda part: replicate(counts[part], out[part]),  # noqa: B023
@@ -114,7 +117,7 @@ def bootstrap(
     freedom = len(strata) - len(set(strata.tolist()))
     people = fit.tables.with_clusters(clusters).clusters
     return BootstrapResult(
-        fit, method, scores, alignment, len(strata), freedom, solution.scores, people
+        fit, method, scores, alignment, len(strata), freedom, solution.scores, people, drawn
     )
 
 

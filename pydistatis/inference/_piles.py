@@ -1,16 +1,13 @@
 """The names that assessors gave to the piles of a sort."""
 
-import re
 from collections import Counter
 
 import numpy as np
 import pandas as pd
 
 from pydistatis.core.linalg import Array
+from pydistatis.fit import is_pile_code
 from pydistatis.tables import Tables
-
-# Such as 3, "B", "G12" or "Group 2", which tell piles apart and say nothing about them.
-_CODE = re.compile(r"[a-z]|[\W\d_]*|([a-z]|gr|grp|group|groupe|pile|cat|category|cluster)[\W_]*\d+")
 
 
 class Piles:
@@ -25,7 +22,7 @@ class Piles:
             codes, labels = pd.factorize(column)
             for code, label in enumerate(labels):
                 name = " ".join(label.split()) if isinstance(label, str) else ""
-                if not _CODE.fullmatch(name.casefold()):
+                if not is_pile_code(name):
                     self.names.append(name)
                     owners.append(assessor)
                     members.append(codes == code)

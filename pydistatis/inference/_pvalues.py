@@ -65,3 +65,10 @@ def holm(pvalues: Array) -> Array:
     """Adjust p-values so that the chance of any false rejection stays at their level."""
     n_as_large = len(pvalues) - np.sort(pvalues).searchsorted(pvalues)
     return np.minimum(in_order(pvalues * n_as_large, -pvalues), 1)
+
+
+def false_discovery(pvalues: Array) -> Array:
+    """Adjust p-values so that their level is the share of false findings (Benjamini-Hochberg)."""
+    weakest_first = np.argsort(pvalues)[::-1]
+    scaled = pvalues[weakest_first] * len(pvalues) / np.arange(len(pvalues), 0, -1)
+    return np.minimum.accumulate(scaled)[weakest_first.argsort()]

@@ -53,6 +53,8 @@ class BootstrapResult:
     # What the replicates vary about, and the clusters that were asked for.
     _centres: Array
     _clusters: Labelling | None
+    # How often each replicate drew each table, if the tables are blocks.
+    _counts: Array
 
     @property
     def n_aligned(self) -> int:

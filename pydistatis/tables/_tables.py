@@ -355,6 +355,16 @@ class Tables:
         return None if self._stored.frame is None else self._stored.frame.copy()
 
     @property
+    def blocks(self) -> pd.DataFrame | None:
+        """The items x (table, variable) frame of blocks or ranks, and None for other kinds."""
+        if (variables := self._stored.variables) is None:
+            return None
+        names = [name for own in variables.columns for name in own] or ["rank"] * self.n_tables
+        levels = [self.names.repeat(variables.widths), pd.Index(names, tupleize_cols=False)]
+        columns = pd.MultiIndex.from_arrays(levels, names=["table", "variable"])
+        return pd.DataFrame(variables.rows.T, self.items, columns, copy=True)
+
+    @property
     def clusters(self) -> pd.Series | None:
         """The person behind each table, which every bootstrap and test uses, or None."""
         if self._clusters is None:

@@ -69,11 +69,14 @@ def test_groups(results):
 
 
 def test_vocabulary(results):
-    counts, theirs = pds.count_words(INPUT["texts"]), results["words"]["CT.vocabulary"]
+    counts, theirs = (
+        pds.count_words(INPUT["texts"], verbatim=True),
+        results["words"]["CT.vocabulary"],
+    )
     assert sorted(counts.columns) == sorted(theirs.columns)
     assert counts.index.tolist() == theirs.index.tolist()
     assert_close(counts[theirs.columns], theirs)
-    each = pds.count_words(INPUT["texts"], by_assessor=True)[theirs.columns]
+    each = pds.count_words(INPUT["texts"], verbatim=True, by_assessor=True)[theirs.columns]
     assert_close(each, tables_first(results["words"]["cubeOfVocabulary"]).reshape(each.shape))
 
     signs = axis_signs(FIT.scores, results["scores"])

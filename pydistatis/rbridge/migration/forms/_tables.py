@@ -175,8 +175,8 @@ def _chi2(r: Call) -> Form:
 def _count_words(r: Call) -> Form:
     texts = r.code("df.voc", "texts")
     counts = {
-        "cubeOfVocabulary": f"pds.count_words({texts}, by_assessor=True)",
-        "CT.vocabulary": f"pds.count_words({texts})",
+        "cubeOfVocabulary": f"pds.count_words({texts}, verbatim=True, by_assessor=True)",
+        "CT.vocabulary": f"pds.count_words({texts}, verbatim=True)",
     }
     has_gaps = pd.isna(np.asarray(r.value("df.voc"), dtype=object)).any()
     suspect = "DistatisR counts an empty cell as the word NA. This difference is on purpose."
