@@ -85,13 +85,6 @@ def staged_files(
 
 
 @contextmanager
-def staged_file(path: Place, overwrite: bool, inputs: Collection[Place] = ()) -> Iterator[Path]:
-    """Yield a path to write, which becomes `path` only if the block succeeds."""
-    with staged_files([path], overwrite, inputs) as (staged,):
-        yield staged
-
-
-@contextmanager
 def staged_folder(
     folder: Place, overwrite: bool, inputs: Collection[Place] = (), job: str | None = None
 ) -> Iterator[Path]:

@@ -15,12 +15,12 @@ import pandas as pd
 from pydistatis._errors import InputError, listing
 from pydistatis._progress import progress
 from pydistatis.core.linalg import Array
-from pydistatis.core.storage.sources import SequenceSource, Source
+from pydistatis.core.storage.sources import OnDemand, SequenceSource, Source
 from pydistatis.files._one_file import read_file
 from pydistatis.files._request import Extract, PathLike, Request, counted, join, skipped
 from pydistatis.files.formats.parts import SUFFIXES
 from pydistatis.tables.roles import is_side_material
-from pydistatis.tables.streaming import OnDemand, spooled
+from pydistatis.tables.streaming import spooled
 
 # A folder whose matrices take more than this stays on disk.
 MOST_BYTES_HELD = 2**27

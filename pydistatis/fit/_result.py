@@ -63,7 +63,7 @@ class DistatisResult:
     @property
     def weights(self) -> pd.Series:
         """Each table's share in the compromise. The weights sum to 1."""
-        return self._by_table(self.solution.weights, "weight")
+        return pd.Series(self.solution.weights, self.tables.names, name="weight", copy=True)
 
     @property
     def quality(self) -> float:
@@ -151,7 +151,7 @@ class DistatisResult:
     @property
     def rv_with_compromise(self) -> pd.Series:
         """Each table's RV coefficient with the compromise. Low values show who disagrees."""
-        return self._by_table(self._disagreement[0], "rv")
+        return pd.Series(self._disagreement[0], self.tables.names, name="rv", copy=True)
 
     @property
     def residuals(self) -> pd.DataFrame:
@@ -291,9 +291,6 @@ class DistatisResult:
         roots = np.sqrt(values) * self.solution.similarity.unit
         roots[[axis for axis in self._flipped_table_axes if axis < len(roots)]] *= -1
         return by_component(vectors * roots, self.tables.names)
-
-    def _by_table(self, values: Array, name: str) -> pd.Series:
-        return pd.Series(values.copy(), index=self.tables.names, name=name, copy=False)
 
     def _square(self, name: str, values: Array, labels: pd.Index) -> pd.DataFrame:
         if values.size < 2**16 or not _PANDAS_COPIES_ON_WRITE:

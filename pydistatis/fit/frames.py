@@ -44,16 +44,11 @@ def by_axis(values: Array, name: str) -> pd.Series:
     return pd.Series(values.copy(), index=components(len(values)), name=name, copy=False)
 
 
-@lru_cache(maxsize=2)
-def _pair_codes(n_outer: int, n_items: int) -> list[Array]:
-    return list(pd.MultiIndex.from_product([range(n_outer), range(n_items)]).codes)
-
-
 def stacked(values: Array, outer: pd.Index, items: pd.Index) -> pd.DataFrame:
     """Label an (outer, items, components) array as rows of (outer, item)."""
     index = pd.MultiIndex(
         levels=[outer, items],
-        codes=_pair_codes(len(outer), len(items)),
+        codes=list(np.indices((len(outer), len(items))).reshape(2, -1)),
         names=[outer.name, items.name],
         verify_integrity=False,
     )

@@ -2,7 +2,7 @@
 
 import os
 
-from pydistatis._output import staged_file
+from pydistatis._output import staged_files
 from pydistatis.fit import DistatisResult
 from pydistatis.rbridge._export import adapt
 from pydistatis.rvalues import to_tree, write_rds
@@ -32,5 +32,6 @@ def save_rds(value: object, path: str | os.PathLike[str], overwrite: bool = Fals
     """
     tree = to_tree(value, adapt)
     tables = value.tables if isinstance(value, DistatisResult) else value
-    with staged_file(path, overwrite, tables.paths if isinstance(tables, Tables) else ()) as staged:
+    inputs = tables.paths if isinstance(tables, Tables) else ()
+    with staged_files([path], overwrite, inputs) as (staged,):
         write_rds(tree, staged)

@@ -24,9 +24,12 @@ from pydistatis.tables._variables import (
     group_heights,
     new_blocks,
     panel_frame,
+    without_design,
 )
+from pydistatis.tables.evidence import check_panel, refuse_long
 from pydistatis.tables.labels import as_labels, matching_order
 from pydistatis.tables.numbers import as_numbers
+from pydistatis.tables.objects import familiar, with_item_labels
 
 KindName: TypeAlias = Literal["distances", "covariances", "sorting", "ranks", "blocks"]
 
@@ -41,6 +44,10 @@ class Kind(ABC):
     @abstractmethod
     def treatment(self) -> str:
         """Say what was done to the data."""
+
+    def screen(self, data: Any, check: bool) -> tuple[Any, list[str]]:
+        """Return data ready to `load`, and notes on it. With `check`, refuse any look-alike."""
+        return data, []
 
     @abstractmethod
     def load(self, data: Any, beside: Stored | None = None) -> Stored:
@@ -130,6 +137,17 @@ class Covariances(_MatrixKind):
 class _PanelKind(Kind):
     """One column for each assessor."""
 
+    def screen(self, data: Any, check: bool) -> tuple[pd.DataFrame, list[str]]:
+        given = familiar(data)
+        if check and isinstance(given, pd.DataFrame):
+            refuse_long(given, self.name)
+        frame, notes = panel_frame(labelled := with_item_labels(given)), []
+        if labelled is not given:
+            notes.append(f"The item labels are from the column {labelled.index.name!r}.")
+        if check:
+            check_panel(frame, self.name)
+        return frame, notes
+
     def select(self, stored: Stored, tables: Array, items: Array) -> Stored:
         return self.load(cast(pd.DataFrame, stored.frame).iloc[items, tables])
 
@@ -169,6 +187,12 @@ class Sorts(_PanelKind):
         cells = stored.storage.cells()
         return np.abs(cells.round()) if self.metric == "binary" else cells
 
+    def cooccurrence(self, stored: Stored) -> pd.DataFrame:
+        piles, seen = 1.0 * (from_sorts(stored.frame, "binary").rows > 0), stored.storage.seen
+        witnesses = seen.T @ seen.astype(float)
+        shares = piles.T @ piles / np.where(witnesses > 0, witnesses, np.nan)
+        return pd.DataFrame(shares, stored.items.view(), stored.items.view())
+
 
 @dataclass(frozen=True)
 class Ranks(_PanelKind):
@@ -199,6 +223,9 @@ class Blocks(Kind):
 
     def treatment(self) -> str:
         return "variables centred and scaled" if self.scale else "variables centred"
+
+    def screen(self, data: Variables, check: bool) -> tuple[Variables, list[str]]:
+        return without_design(data) if check else (data, [])
 
     def load(self, data: Any, beside: Stored | None = None) -> Stored:
         widths = set() if beside is None else set(cast(Variables, beside.variables).widths)

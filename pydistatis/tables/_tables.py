@@ -1,4 +1,4 @@
-"""The `Tables` class and its constructors."""
+"""The public face of a set of tables, and its manual. Their `Kind` does the work."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
@@ -6,37 +6,24 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Literal, Self, TypeAlias
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pydistatis._errors import InputError, listing
+from pydistatis._errors import InputError
 from pydistatis._options import NORMALIZATIONS, Normalization, one_of, require_memory, whole_number
 from pydistatis.core.distatis import cross_products, normalize
 from pydistatis.core.linalg import Array
 from pydistatis.core.storage.protocol import Storage
-from pydistatis.tables._checks import check_size
 from pydistatis.tables._kinds import Blocks, Covariances, Distances, Kind, KindName, Ranks, Sorts
 from pydistatis.tables._matrices import Triangle, gather
 from pydistatis.tables._missing import Missing
 from pydistatis.tables._plain import refuse_plain_distances
+from pydistatis.tables._selection import remaining
 from pydistatis.tables._storing import Stored
-from pydistatis.tables._variables import (
-    Variables,
-    from_blocks,
-    from_napping,
-    from_sorts,
-    panel_frame,
-    without_design,
-)
-from pydistatis.tables.evidence import (
-    check_diagonal,
-    check_panel,
-    check_slips,
-    refuse_long,
-)
-from pydistatis.tables.labels import Labelling, Selection, group_codes, selected
-from pydistatis.tables.objects import familiar, with_item_labels
+from pydistatis.tables._variables import from_blocks, from_napping
+from pydistatis.tables.evidence import check_diagonal, check_slips, refuse_long
+from pydistatis.tables.labels import Labelling, Selection, group_codes
+from pydistatis.tables.objects import familiar
 from pydistatis.tables.streaming import with_diagonal
 
 # Anything that NumPy or pandas can make an array of, or a list or dict of such.
@@ -120,10 +107,10 @@ class Tables:
         """
         kind = Distances(bool(square), symmetrize)
         matrices = gather(x, kind.name, table_axis, items, names, triangle)
-        stored = kind.load(matrices)
+        tables = cls._built(kind, matrices, check)
         if square is None:
             refuse_plain_distances(matrices.source)
-        return cls(kind, stored)._checked(check)
+        return tables
 
     @classmethod
     def from_covariances(
@@ -168,7 +155,7 @@ class Tables:
             matrices = with_diagonal(matrices, diagonal)
         elif check:
             check_diagonal(matrices.source, matrices.names)
-        return cls(kind, kind.load(matrices))._checked(check)
+        return cls._built(kind, matrices, check)
 
     @classmethod
     def from_sorting(
@@ -198,7 +185,7 @@ class Tables:
         >>> pds.Tables.from_sorting({"Ann": ["sweet", "sweet", "dry"], "Bo": [1, 2, 2]})
         Tables: 2 sorts of 3 items (0/1 distances)
         """
-        return cls._from_panel(Sorts(one_of("metric", metric, ("binary", "chi2"))), frame, check)
+        return cls._built(Sorts(one_of("metric", metric, ("binary", "chi2"))), frame, check)
 
     @classmethod
     def from_ranks(cls, frame: Data, *, check: bool = True) -> Self:
@@ -220,7 +207,7 @@ class Tables:
         >>> pds.Tables.from_ranks({"Ann": [1, 2, 3], "Bo": [1, 3, 2]})
         Tables: 2 rankings of 3 items (squared differences)
         """
-        return cls._from_panel(Ranks(), frame, check)
+        return cls._built(Ranks(), frame, check)
 
     @classmethod
     def from_blocks(cls, blocks: Data, scale: bool = False, *, check: bool = True) -> Self:
@@ -246,7 +233,7 @@ class Tables:
         >>> pds.Tables.from_blocks({"Ann": [[0, 0], [5, 1], [9, 9]], "Bo": [[1], [2], [7]]})
         Tables: 2 blocks of 3 items (variables centred)
         """
-        return cls._from_variables(from_blocks(blocks), scale, check)
+        return cls._built(Blocks(scale), from_blocks(blocks), check)
 
     @classmethod
     def from_napping(
@@ -290,29 +277,15 @@ class Tables:
             whole_number("n_variables", n_variables),
             None if n_assessors is None else whole_number("n_assessors", n_assessors),
         )
-        return cls._from_variables(variables, scale, check)
+        return cls._built(Blocks(scale), variables, check)
 
     @classmethod
-    def _from_panel(cls, kind: Sorts | Ranks, data: Data, check: bool) -> Self:
-        given = familiar(data)
-        if check and isinstance(given, pd.DataFrame):
-            refuse_long(given, kind.name)
-        frame, notes = panel_frame(labelled := with_item_labels(given)), []
-        if labelled is not given:
-            notes.append(f"The item labels are from the column {labelled.index.name!r}.")
-        if check:
-            check_panel(frame, kind.name)
-        return cls(kind, kind.load(frame), notes=tuple(notes))._checked(check)
-
-    @classmethod
-    def _from_variables(cls, variables: Variables, scale: bool, check: bool) -> Self:
-        variables, notes = without_design(variables) if check else (variables, [])
-        return cls(Blocks(scale), Blocks(scale).load(variables), notes=tuple(notes))._checked(check)
-
-    def _checked(self, check: bool) -> Self:
-        if check and self.missing is not None:
-            check_slips(self.storage.seen, self.items, self.names)
-        return self
+    def _built(cls, kind: Kind, data: object, check: bool) -> Self:
+        data, notes = kind.screen(data, check)
+        stored = kind.load(data)
+        if check and stored.missing is not None:
+            check_slips(stored.storage.seen, stored.items, stored.names)
+        return cls(kind, stored, notes=tuple(notes))
 
     @property
     def items(self) -> pd.Index:
@@ -417,29 +390,12 @@ class Tables:
         return self._cut(tables, items, keep=False)
 
     def _cut(self, tables: Selection | None, items: Selection | None, keep: bool) -> Self:
-        def places(labels: pd.Index, chosen: Selection | None, what: str) -> Array:
-            every = np.arange(len(labels))
-            if chosen is None:
-                return every
-            found = selected(labels, chosen, what)
-            return found if keep else np.delete(every, found)
-
-        rows, columns = places(self.names, tables, "table"), places(self.items, items, "item")
-        check_size(len(rows), len(columns))
-        notes, seen = self.notes, self.storage.seen[np.ix_(rows, columns)]
-        has_pair = seen.sum(axis=1) > 1
-        if (tables is None or not keep) and not has_pair.all():
-            notes += (f"Left out table {listing(self.names[rows[~has_pair]])}: no pair is left.",)
-            rows = rows[has_pair]
-        if (items is None or not keep) and not (used := seen[has_pair].any(axis=0)).all():
-            notes += (f"Left out item {listing(self.items[columns[~used]])}: no table has it.",)
-            columns = columns[used]
-        check_size(len(rows), len(columns))
+        rows, columns, notes = remaining(self._stored, tables, items, keep)
         return replace(
             self,
             _stored=self._kind.select(self._stored, rows, columns),
             _clusters=None if self._clusters is None else self._clusters[rows],
-            notes=notes,
+            notes=(*self.notes, *notes),
         )
 
     def with_clusters(self, clusters: Labelling | None) -> Self:
@@ -542,12 +498,9 @@ class Tables:
         >>> pds.Tables.from_sorting({"Ann": [1, 1, 2], "Bo": [1, 2, 2]}).cooccurrence()[0].tolist()
         [1.0, 0.5, 0.0]
         """
-        if self.kind != "sorting":
+        if not isinstance(self._kind, Sorts):
             raise InputError(f"Co-occurrence needs sorts; these are {self.describe()}.")
-        piles, seen = 1.0 * (from_sorts(self._stored.frame, "binary").rows > 0), self.storage.seen
-        witnesses = seen.T @ seen.astype(float)
-        shares = piles.T @ piles / np.where(witnesses > 0, witnesses, np.nan)
-        return pd.DataFrame(shares, self.items, self.items)
+        return self._kind.cooccurrence(self._stored)
 
     def describe(self) -> str:
         """Say in one line what the tables are, and what was done to them.

@@ -1,33 +1,17 @@
 """Matrices that stay on disk: changing them as they pass, and gathering them in one file."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError, option
 from pydistatis.core.linalg import Array
-from pydistatis.core.storage.sources import ArraySource, SequenceSource, Source
+from pydistatis.core.storage.sources import ArraySource, OnDemand, SequenceSource, Source
 from pydistatis.tables._matrices import Matrices
 from pydistatis.tables.labels import all_items, positions
-
-
-@dataclass
-class OnDemand(Sequence[Array]):
-    """Matrices that a function of their position makes, when they are asked for."""
-
-    load: Callable[[int], Array]
-    length: int
-
-    def __len__(self) -> int:
-        return self.length
-
-    def __getitem__(self, k: Any) -> Any:
-        return self.load(k)
 
 
 def with_diagonal(matrices: Matrices, value: float) -> Matrices:

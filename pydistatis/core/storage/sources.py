@@ -4,6 +4,8 @@ import contextlib
 import mmap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -42,8 +44,15 @@ class Source(ABC):
 
     def select(self, tables: Array, items: Array) -> "Source":
         """Return some tables and items: a copy of what is in memory, and a view of what is not."""
-        cut = SequenceSource(_Cut(self, tables, items), len(items), self.dtype)
+        matrices = OnDemand(partial(self._cut, tables, items), len(tables))
+        cut = SequenceSource(matrices, len(items), self.dtype)
         return ArraySource(cut.read(slice(None))) if self.is_in_memory else cut
+
+    def _cut(self, tables: Array, items: Array, k: int) -> Array:
+        one = slice(tables[k], tables[k] + 1)
+        table = self.read(one)[0].take(items, axis=0).take(items, axis=1)
+        self.release(one)
+        return table
 
     def release(self, tables: slice) -> None:  # noqa: B027
         """Give back the memory that reading these tables took."""
@@ -117,28 +126,24 @@ class ArraySource(Source):
             mapping.madvise(mmap.MADV_DONTNEED, low, high - low)
 
 
-class _Cut:
-    """Some of a source's tables and items, read when they are asked for."""
+@dataclass
+class OnDemand(Sequence[Array]):
+    """Matrices that a function of their position makes, when they are asked for."""
 
-    def __init__(self, source: Source, tables: Array, items: Array) -> None:
-        self.source, self.tables, self.items = source, tables, items
+    load: Callable[[int], Array]
+    length: int
 
     def __len__(self) -> int:
-        return len(self.tables)
+        return self.length
 
-    def __getitem__(self, k: int) -> Array:
-        one = slice(self.tables[k], self.tables[k] + 1)
-        table = self.source.read(one)[0].take(self.items, axis=0).take(self.items, axis=1)
-        self.source.release(one)
-        return table
+    def __getitem__(self, k: Any) -> Any:
+        return self.load(k)
 
 
 class SequenceSource(Source):
     """Separate matrices: a list, or a sequence that loads each one when it is asked for."""
 
-    def __init__(
-        self, matrices: "Sequence[Array] | _Cut", n_items: int, dtype: np.dtype[Any]
-    ) -> None:
+    def __init__(self, matrices: Sequence[Array], n_items: int, dtype: np.dtype[Any]) -> None:
         self.matrices, self.dtype = matrices, dtype
         self.shape = (len(matrices), n_items, n_items)
         self.has_panels = self.is_in_memory = isinstance(matrices, list)
