@@ -27,6 +27,11 @@ RESULTS = {
     "consensus": lambda fit: pds.consensus_test(fit, 19, rng=0),
     "dimensions": lambda fit: pds.dimension_test(fit, 199, rng=0),
     "panel size": lambda fit: pds.panel_size(fit),
+    "segments": lambda fit: pds.segment(fit, 2, n_resamples=19, rng=0),
+    "tree": lambda fit: pds.item_tree(fit, n_resamples=19, rng=0),
+    "group test": lambda fit: pds.group_test(fit, list("fmffmmmmfm"), rng=0),
+    "covariate": lambda fit: pds.covariate_test(fit, np.arange(10), n_resamples=99, rng=0),
+    "group regions": lambda fit: pds.by_group(pds.bootstrap(fit, 30, rng=0), list("fmffmmmmfm")),
     "pairs": lambda fit: pds.pairwise_test(fit, rng=0),
 }
 
@@ -171,6 +176,8 @@ def test_tied_axes_may_turn_but_others_may_not():
     assert compare(2 * tied.scores, 2 * tied.scores @ turn).ok
     boot = pds.bootstrap(tied, 5, "partial", rng=0)
     assert compare(boot, np.moveaxis(boot.scores @ turn, 0, 2)).ok
+    groups = pds.by_group(tied, ["a", "b"])
+    assert compare(groups, {"groupFS": groups.partial_scores @ turn}).ok
     vectors = (FIT.scores / FIT.eigenvalues**0.5).iloc[:, :2]
     assert not compare(vectors, vectors @ turn).ok
 

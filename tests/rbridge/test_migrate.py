@@ -129,6 +129,17 @@ def test_a_difference_gets_its_cause_and_a_failing_test(distatisr, migrate):
     assert run(migration)[1] == ["fit", "boot"]
 
 
+def test_assessors_who_share_a_name_and_a_tibble(distatisr, migrate):
+    migration = migrate(
+        "library(DistatisR); data(SortingBeer)\n"
+        "sorts <- as.matrix(Sort); colnames(sorts) <- substr(colnames(sorts), 1, 1)\n"
+        "cube <- DistanceFromSort(sorts); fit <- distatis(cube[, , -1])\n"
+        "wrong <- DistanceFromSort(tibble::as_tibble(Sort))"
+    )
+    assert migration.table["verdict"].tolist() == ["agrees", "agrees", "differs"]
+    assert "misreads a tibble" in migration.table["cause"][2]
+
+
 def test_other_files_and_later_versions_are_refused(tmp_path):
     rbridge.save_rds({"a": 1}, tmp_path / "other.rds")
     with pytest.raises(pds.InputError, match="not a recording"):

@@ -122,4 +122,6 @@ def _other_axes(ours: Labelled, theirs: Array, rule: Rule) -> str | None:
     left, _, right = np.linalg.svd(own.T @ other)
     if rule.is_close(own @ left @ right, other):
         return "R has the same map, rotated: its axes are in another order, or are tied."
+    if len(factors) > 1 and rule.is_close(own[:, :-1], other[:, :-1]):
+        return "Only the last axis differs. Is it tied with one that was not kept? Keep more axes."
     return None

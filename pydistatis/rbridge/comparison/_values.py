@@ -12,7 +12,7 @@ from pydistatis._errors import InputError, listing
 from pydistatis._r_names import make_names
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult, ProjectedTables, ScalingResult
-from pydistatis.inference import BootstrapResult
+from pydistatis.inference import BootstrapResult, GroupScores
 from pydistatis.rbridge._export import in_r_shape, is_result
 from pydistatis.rbridge._labelled import Labelled, by, labelled, unstacked
 from pydistatis.rbridge.comparison._axes import Axes, own_ties, tied_axes
@@ -68,6 +68,10 @@ def _compare_result(ledger: Ledger, result: Any, r: Any, name: str, depth: int) 
         ours, r = _projected_tables(result, r)
         groups = tied_axes(result.fit.table_eigenvalues.to_numpy(), ledger.rule.tolerance)
         ties = {"table_scores": groups}
+    if isinstance(result, GroupScores):
+        # The groups' weighted mean is the map, whose sums of squares are its eigenvalues.
+        scores = np.nan_to_num(ours["groupFS"].values) @ result.weights.to_numpy()
+        ties = {"groupFS": tied_axes((scores**2).sum(axis=0), ledger.rule.tolerance)}
     if isinstance(result, ScalingResult):
         # cmdscale's eigenvalues are sums of squares, where ours are variances.
         sums = by(result.eigenvalues * len(result.scores), "component", None)
@@ -143,6 +147,8 @@ def _paired_parts(python: Any, r: Any, ledger: Ledger) -> dict[Any, tuple[Any, A
 
 def _is_list(value: Any) -> bool:
     """Say whether a value has parts that do not simply stack into one array."""
+    if isinstance(value, pd.Series | np.ndarray) and value.dtype == object and value.ndim == 1:
+        return not all(map(pd.api.types.is_scalar, value))
     if not isinstance(value, list | tuple):
         return isinstance(value, Mapping)
     try:

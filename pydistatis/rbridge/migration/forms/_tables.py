@@ -34,6 +34,8 @@ def tables_of(
         layout = {"table_axis": "0", "items": items, "names": names}
     else:
         data = r.code(argument, "cube")
+        if (names := cube.labels[-1]) is not None and not names.is_unique and cube.values.ndim == 3:
+            data += f".drop_vars({literal(r.value(argument).dims[2])})"
         if cube.values.ndim == 3 and len(set(cube.values.shape)) == 1:
             layout = {"table_axis": "2"}
     if are_distances:
@@ -46,8 +48,19 @@ def _panel(r: Call) -> Form:
     constructor = "from_ranks" if r.name == "DistanceFromRank" else "from_sorting"
     metric = '"chi2"' if r.name == "Chi2DistanceFromSort" else None
     data = r.code("X", "ranks" if r.name == "DistanceFromRank" else "sorts")
+    panel = r.value("X")
+    # R lets assessors share a name, such as F or M. Here they are numbered instead.
+    data += f".set_axis(range({panel.shape[1]}), axis=1)" * (not panel.columns.is_unique)
     code = call(f"pds.Tables.{constructor}", data, metric=metric)
-    return Form(code, "tables", "tables", parts={}, stacks={"": "{}.to_cube()"})
+    form = Form(code, "tables", "tables", parts={}, stacks={"": "{}.to_cube()"})
+    if panel.isna().any(axis=None):
+        form.check = "{}.to_cube()"
+    if panel.shape[0] > 1 and not np.any(r.result):
+        form.suspect = (
+            "All of R's distances are 0: DistatisR misreads a tibble, and needs as.data.frame(). "
+            "This difference is on purpose."
+        )
+    return form
 
 
 def _split_sheets(r: Call) -> Form:
