@@ -53,7 +53,9 @@ def source(r, tmp_path):
         (tmp_path / name).write_text(text, "utf-8")
         return r.source(tmp_path / name)
 
-    return run
+    yield run
+    # The session is shared, and these scripts mask some of R's functions.
+    r.eval("rm(list = ls())")
 
 
 @pytest.mark.parametrize("name", ["a.Rmd", "a.qmd"])
