@@ -131,7 +131,12 @@ def _leading_pairs(matrices: Array) -> tuple[Array, Array]:
 
 
 def _lanczos(cells: Array, factor: float, center: bool) -> Array:
-    """Run Lanczos on all matrices in step, until each has converged."""
+    """Run Lanczos on all matrices in step, until each has converged.
+
+    Each step multiplies the newest vector of a matrix's `basis`, and adds what is new in the
+    product. In that basis the matrix is tridiagonal (`diagonal`, and `beside` it), and that small
+    matrix's first eigenvalue soon reaches the large one's.
+    """
     count, n, _ = cells.shape
     # With the constant vector first in the basis, orthogonalising also centres.
     first = int(center)

@@ -34,6 +34,8 @@ def block_lanczos(
         known = basis[:size]
         images, companion = multiply(fresh)
         companions.append(companion)
+        # `projected` is the matrix as the basis sees it. What the basis cannot hold of the images
+        # gives the residuals and the next directions; two subtractions keep them orthogonal.
         projected[new, :size] = images @ known.T
         images -= projected[new, :size] @ known
         images -= (images @ known.T) @ known
@@ -46,6 +48,7 @@ def block_lanczos(
         fresh = _new_directions(images, tolerance * values[0] / 10)
         fresh = _new_directions(fresh - (fresh @ known.T) @ known, 0.1)
         if size + len(fresh) > len(basis):
+            # The basis is full: go on from its better half.
             size = len(basis) // 2
             basis[:size] = vectors[:, :size].T @ known
             companions = [vectors[:, :size].T @ np.concatenate(companions)]

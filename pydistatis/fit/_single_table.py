@@ -95,6 +95,8 @@ def classical_scaling(
     shares = _non_negative(given.to_frame("mass"), "The masses")[:, 0]
     shares /= shares.sum()
 
+    # Centre on the masses' mean, and decompose M^(1/2) S M^(1/2). The scores are projections of
+    # the rows of S M^(1/2), so an item without mass gets them too.
     products = tables.cross_products()[0]
     products -= shares @ products
     products -= (products @ shares)[:, None]

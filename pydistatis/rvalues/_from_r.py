@@ -172,6 +172,7 @@ def _cells(node: Node) -> Any:
         parts = values.view(float)
         if (gaps := np.isnan(parts)).any():
             bits = parts.view(np.uint64).copy()
+            # R's NA is the NaN whose lower half is 1954.
             is_na = bits[gaps].astype(np.uint32) == 1954
             bits[gaps] = np.where(is_na, np.float64("nan").view(np.uint64), MARKED_NAN_BITS)
             return bits.view(values.dtype)
@@ -269,11 +270,10 @@ def _data_frame(node: Node, rest: Attributes) -> pd.DataFrame | RObject:
 
 def _is_dist(node: Node) -> bool:
     size = node.attributes.get("Size", NULL)
-    if "dist" not in classes(node.attributes) or not {node.type, size.type} <= {
-        "double",
-        "integer",
-    }:
+    are_numbers = {node.type, size.type} <= {"double", "integer"}
+    if "dist" not in classes(node.attributes) or not are_numbers:
         return False
+    # The number of items that have this many pairs.
     n = (1 + math.isqrt(1 + 8 * len(node.values))) // 2
     fits = size.values.tolist() == [n] and len(node.values) == n * (n - 1) // 2
     return fits and _is_vector(node.attributes.get("Labels", NULL), n)

@@ -22,6 +22,7 @@ def least_reaching(
     first, last = _ordinal(np.array([lower, upper], float).view(np.int64))
     low, high = np.full(len(targets), first), np.full(len(targets), last)
     while (open_ := low < high).any():
+        # The mean of the two, rounded down, without the overflow of their sum.
         middle = (low & high) + ((low ^ high) >> 1)
         # Far outside their range, formulas give NaN; treat those points as past the answer.
         values = function(_ordinal(middle).view(float))

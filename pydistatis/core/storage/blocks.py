@@ -50,6 +50,7 @@ class DenseBlock(NamedTuple):
     def square_sums(self) -> Array:
         sums = raw = square_sums(self.cells)
         if self.center:
+            # Centring takes out the row means and the column means, and puts back their mean.
             means = self._row_means()
             sums = raw - 2 * means.shape[1] * square_sums(means) + means.sum(axis=1) ** 2
             # A large constant part cancels too many digits in that difference.

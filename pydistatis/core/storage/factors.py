@@ -26,6 +26,7 @@ class Factors(Storage):
         self.floors = np.zeros(self.n_tables)
         starts = np.cumsum(widths) - widths
         largest = np.maximum.reduceat(np.maximum(rows.max(axis=1), -rows.min(axis=1)), starts)
+        # The next power of two, by which division is exact.
         self.scales = np.ldexp(1.0, np.clip(np.frexp(largest)[1], -1000, 1000))
 
         # Tables of equal width go through BLAS as one batch.
@@ -90,6 +91,7 @@ class Factors(Storage):
         gram = np.empty((self.n_tables, self.n_tables))
 
         def fill(pair: tuple[int, int]) -> None:
+            # The inner product of X'X and Y'Y is the sum of the squares of XY'.
             (these, (left,)), (those, (right,)) = (self.blocks[index] for index in pair)
             products = left.reshape(-1, n) @ right.reshape(-1, n).T
             products *= products

@@ -16,7 +16,8 @@ def gram_from_panels(read: Callable[[slice], Array], count: int, n: int) -> Arra
 
     def packed(rows: slice) -> Array:
         panel = read(rows)
-        # Cells right of the band's own square stand for their mirror images too.
+        # Cells right of the band's own square stand for their mirror images too, so the sum is
+        # doubled at the end. The square holds its own mirror images, so its products are halved.
         panel[:, :, : rows.stop - rows.start] *= 0.5**0.5
         return panel.reshape(count, -1)
 

@@ -175,7 +175,7 @@ def exponential(chain: tuple[Words, NDArray[Any]], out: Floats, rate: Any) -> No
     shift_and_scale(out, 0, 1 / rate)
 
 
-# A normal value takes two words, an exponential one 1 or 3 to 17, and any other one word.
+# A normal value takes two words, an exponential one 1 or 3 to 17 (1.694 on average), any other one.
 TAKES: dict[Variate, Callable[[Twister, int], Any]] = {
     normal: lambda twister, count: twister.take(2 * count),
     exponential: lambda twister, count: twister.take_chain(count, 1.694, _exponential_lengths),
