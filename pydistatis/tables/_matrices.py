@@ -49,6 +49,8 @@ def gather(
     else:
         if getattr(x, "ndim", 0) > 3:
             raise InputError(f"A stack of tables has 3 axes; this array has shape {x.shape}.")
+        if table_axis not in (None, 0):
+            raise InputError(f"{option('table_axis', table_axis)} applies only to a cube.")
         found_names, members = _members(x, kind, triangle)
         shown = choose_labels(names, found_names, len(members), "table")
         order = one_of("triangle", triangle or "upper", ("upper", "lower"))

@@ -277,6 +277,10 @@ class Tables:
             whole_number("n_variables", n_variables),
             None if n_assessors is None else whole_number("n_assessors", n_assessors),
         )
+        if n_assessors not in (None, count := len(variables.names)):
+            raise InputError(f"n_assessors is {n_assessors}, but the data hold {count}.")
+        if n_variables != 2 and (variables.widths != n_variables).any():
+            raise InputError(f"n_variables is {n_variables}, but the assessors have other numbers.")
         return cls._built(Blocks(scale), variables, check)
 
     @classmethod

@@ -138,3 +138,14 @@ def test_blocks_keep_their_assessors_in_any_order_and_shape():
     ):
         assert tables.names.tolist() == ["Zoe", "Al"]
         assert_close(tables.to_cube(), expected)
+
+
+def test_an_option_that_contradicts_the_data_is_refused():
+    places = np.random.default_rng(0).normal(size=(6, 4))
+    with pytest.raises(pds.InputError, match="table_axis=2 applies only to a cube"):
+        pds.Tables.from_distances(list(euclidean_cube(6, 4)), table_axis=2)
+    with pytest.raises(pds.InputError, match="n_assessors is 5, but the data hold 2"):
+        pds.Tables.from_napping(places, n_assessors=5)
+    with pytest.raises(pds.InputError, match="n_variables is 3"):
+        pds.Tables.from_napping(places, "long", n_variables=3, n_assessors=2)
+    assert len(pds.Tables.from_napping(places, "long", n_variables=4, n_assessors=2)) == 2
