@@ -11,8 +11,8 @@ from pydistatis._errors import InputError, listing, on_command_line
 from pydistatis.files._folders import existing
 from pydistatis.files._one_file import Result, candidates, only
 from pydistatis.files._request import OtherContentError, PathLike, Request
-from pydistatis.files.formats.cells import Cells, name_list, spell
-from pydistatis.files.formats.parts import Content, open_parts
+from pydistatis.files.formats.cells import Cells, Content, name_list, spell
+from pydistatis.files.formats.parts import open_parts
 from pydistatis.files.layouts import long, wide
 from pydistatis.files.layouts.columns import Columns, check_widths, find_columns, frame_columns
 from pydistatis.tables.numbers import has_fractions
@@ -148,9 +148,8 @@ def read_labels(path: Path, count: int, what: str) -> list[str]:
             columns = list(map(content.texts, codes if len(codes) == 1 else codes.T))
         else:
             table = _columns(content, where, request)
-            columns = [
-                [x, *table.body.texts(table.body.codes[:, k])] for k, x in enumerate(table.names)
-            ]
+            cells = map(table.body.texts, table.body.codes.T)
+            columns = [[name, *own] for name, own in zip(table.names, cells, strict=True)]
         if (n := len(columns[0])) not in (count, count + 1):
             raise OtherContentError(
                 f"{where} has {n} rows, but there are {count} {what}s to label."

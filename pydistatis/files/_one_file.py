@@ -10,8 +10,8 @@ import pandas as pd
 
 from pydistatis._errors import InputError, listing, option
 from pydistatis.files._request import Extract, OtherContentError, Request, counted, join, skipped
-from pydistatis.files.formats.cells import Cells
-from pydistatis.files.formats.parts import Content, Part, leaves, open_parts
+from pydistatis.files.formats.cells import Cells, Content
+from pydistatis.files.formats.parts import Part, leaves, open_parts
 from pydistatis.files.layouts.choice import interpret
 from pydistatis.tables.objects import familiar
 from pydistatis.tables.roles import is_side_material

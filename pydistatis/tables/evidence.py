@@ -85,6 +85,8 @@ def has_sorts_in_rows(codes: Array) -> bool:
 
 def check_panel(frame: pd.DataFrame, kind: str) -> None:
     """Refuse an items x assessors frame that does not look like sorts, or like ranks."""
+    if frame.shape[1] > 200:  # what is no assessor stands at either end
+        frame = frame.iloc[:, np.r_[:100, -100:0]]
     n, count = frame.shape
     cells = frame.to_numpy()
     if cells.dtype.kind in "fiub":

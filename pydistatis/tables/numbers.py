@@ -69,6 +69,8 @@ def has_fractions(numbers: Array) -> bool:
 
 def parse_number(word: str) -> float:
     """Return the number that a word spells with a decimal point, or NaN."""
+    if word[:1].isalpha() and word[0] not in "iInNTF":
+        return math.nan
     try:
         # Python would take the label 1_2 for twelve.
         return math.nan if "_" in word else float(word)
@@ -94,6 +96,8 @@ def parse_numbers(
     doubtful = np.zeros(len(words), dtype=bool)
     has_commas = False
     for k in np.flatnonzero(np.isnan(values)):
+        if words[k][:1].isalpha():
+            continue
         for mark in decimal or ",.":
             if not math.isnan(number := _local_number(words[k], mark)):
                 values[k], has_commas = number, has_commas or "," in words[k]

@@ -4,7 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from pydistatis.files._request import OtherContentError, Request
 from pydistatis.tables.numbers import parse_number, parse_numbers
 
 _MARKERS = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "None", "-", ".", "?"}
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff"))
 
 
 @dataclass(frozen=True)
@@ -103,6 +103,10 @@ class Cells:
         return codes
 
 
+# What a format gives. An array may be xarray's, and a dict has a matrix for each title.
+Content: TypeAlias = Cells | pd.DataFrame | Array | dict[str, pd.DataFrame]
+
+
 def make_cells(
     pieces: Sequence[Array | pd.DataFrame], where: str, request: Request, separator: str = ""
 ) -> Cells:
@@ -120,7 +124,7 @@ def make_cells(
             places = np.append(np.arange(len(distinct)) + len(raw), 0)
             codes[rows, columns] = places[own].reshape(len(piece), -1, order="F")
             raw += distinct.tolist()
-    merged, words = pd.factorize(np.array([_tidy(spell(cell)) for cell in raw], dtype=object))
+    merged, words = pd.factorize(np.array([spell(cell) for cell in raw], dtype=object))
     codes = merged[codes.T].T
     values, doubtful = parse_numbers(words, request.decimal, separator)
     for rows, columns, cells in floats:
@@ -146,7 +150,7 @@ def make_cells(
 
 def _by_type(piece: Array | pd.DataFrame) -> Iterator[tuple[Any, Any]]:
     """Yield the positions and cells of columns that have one type."""
-    if isinstance(piece, np.ndarray):
+    if not isinstance(piece, pd.DataFrame):
         yield slice(None), piece
         return
     groups: dict[Any, list[int]] = defaultdict(list)
@@ -163,7 +167,7 @@ def _by_type(piece: Array | pd.DataFrame) -> Iterator[tuple[Any, Any]]:
 
 def _factorized(cells: Any, where: str) -> tuple[Array, Any]:
     if isinstance(cells, pd.Categorical):
-        return cells.codes, cells.categories
+        return cells.codes.ravel(order="F"), cells.categories
     try:
         return pd.factorize(cells.ravel(order="F"))
     except TypeError:  # pandas cannot hash them
@@ -174,7 +178,9 @@ def spell(cell: object) -> str:
     """Write a cell as a spreadsheet shows it: the product code 239.0 is '239'."""
     if isinstance(cell, float | np.floating | bool | np.bool_):
         return repr(float(cell)).removesuffix(".0")
-    return str(cell)
+    if not (word := str(cell)).isascii():
+        word = unicodedata.normalize("NFC", word).translate(_INVISIBLE)
+    return " ".join(word.split())
 
 
 def name_list(value: object) -> tuple[str, ...]:
@@ -183,9 +189,3 @@ def name_list(value: object) -> tuple[str, ...]:
         return tuple(name.strip() for name in value.split(","))
     values = value if isinstance(value, Iterable) else [value]
     return () if value is None else tuple(map(spell, values))
-
-
-def _tidy(word: str) -> str:
-    if not word.isascii() or "\0" in word:
-        word = unicodedata.normalize("NFC", word).translate(_INVISIBLE)
-    return " ".join(word.split())

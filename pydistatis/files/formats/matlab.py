@@ -12,12 +12,7 @@ import numpy as np
 import scipy.io
 from scipy.io.matlab import MatReadError
 
-from pydistatis.files.formats.limits import (
-    MOST_ARRAY_BYTES,
-    MOST_ENTRIES,
-    MOST_NESTING,
-    check_bytes,
-)
+from pydistatis.files.formats import limits
 
 DAMAGE = (MatReadError, struct.error)
 _HEADER, _MATRIX, _COMPRESSED = 128, 14, 15
@@ -26,7 +21,7 @@ _CELL, _STRUCT, _OBJECT, _SPARSE, _OPAQUE = 1, 2, 3, 5, 17
 
 def read_mat(path: Path) -> dict[Any, Any]:
     """Return a file's variables, with structs and cell arrays as dicts."""
-    check_bytes(path.stat().st_size, MOST_ARRAY_BYTES, path.name)
+    limits.check_bytes(path.stat().st_size, limits.MOST_ARRAY_BYTES, path.name)
     data = path.read_bytes()
     if data[_HEADER - 4 : _HEADER] == b"\0\2IM":
         raise MatReadError("it is in the -v7.3 format; in MATLAB, save it again with -v7")
@@ -62,7 +57,7 @@ def _unpacked(data: bytes, where: str) -> bytes:
         if kind == _COMPRESSED:
             inflater = zlib.decompressobj()
             kind, size = struct.unpack(order + "II", inflater.decompress(body, 8))
-            check_bytes(total := total + size + 8, MOST_ARRAY_BYTES, where)
+            limits.check_bytes(total := total + size + 8, limits.MOST_ARRAY_BYTES, where)
             body = memoryview(inflater.decompress(inflater.unconsumed_tail, size or 1))
         entries = _count_entries(body, order, 1, entries)
         parts += [struct.pack(order + "II", kind, len(body)), body]
@@ -70,21 +65,20 @@ def _unpacked(data: bytes, where: str) -> bytes:
 
 
 def _count_entries(matrix: memoryview, order: str, depth: int, entries: int) -> int:
-    if depth > MOST_NESTING:
-        raise MatReadError(f"it is nested more than {MOST_NESTING} levels deep")
+    if depth > limits.MOST_NESTING:
+        raise MatReadError(f"it is nested more than {limits.MOST_NESTING} levels deep")
     category = 0
     for position, (kind, body) in enumerate(_elements(matrix, order)):
         entries += kind == _MATRIX or position > 8
-        if entries > MOST_ENTRIES:
-            raise MatReadError(f"it has more than {MOST_ENTRIES:,} cells and fields")
+        if entries > limits.MOST_ENTRIES:
+            raise MatReadError(f"it has more than {limits.MOST_ENTRIES:,} cells and fields")
         if position == 0:
             category = struct.unpack_from(order + "I", body)[0] & 0xFF
         elif position == 1 and category != _OPAQUE:
             count = math.prod(x for (x,) in struct.iter_unpack(order + "I", body[:256]))
             nested = category in (_CELL, _STRUCT, _OBJECT)
-            if count > (MOST_ARRAY_BYTES // 8 if category == _SPARSE else len(matrix)) or (
-                nested and count > MOST_ENTRIES
-            ):
+            most = limits.MOST_ARRAY_BYTES // 8 if category == _SPARSE else len(matrix)
+            if count > most or (nested and count > limits.MOST_ENTRIES):
                 raise MatReadError(f"an array declares {count:,} values, more than the limit")
         elif kind == _MATRIX:
             entries = _count_entries(body, order, depth + 1, entries)

@@ -7,20 +7,16 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from pydistatis._errors import InputError, listing
 from pydistatis.core.linalg import Array
 from pydistatis.files._request import OtherContentError, Request
 from pydistatis.files.formats import limits
-from pydistatis.files.formats.cells import Cells, make_cells
+from pydistatis.files.formats.cells import Cells, Content, make_cells
 from pydistatis.files.formats.text import read_text
-
-# An array may be xarray's, with labels.
-Content: TypeAlias = Cells | pd.DataFrame | Array | dict[str, pd.DataFrame]
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 OBJECT_FILES = {".rda", ".rdata", ".rds", ".npz", ".mat"}

@@ -4,8 +4,9 @@ import gzip
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -17,14 +18,14 @@ from ftfy import guess_bytes
 from pydistatis._errors import InputError, option
 from pydistatis.core.linalg import Array
 from pydistatis.files._request import Request
-from pydistatis.files.formats.cells import Cells, make_cells
+from pydistatis.files.formats.cells import Content, make_cells
 from pydistatis.files.formats.limits import MOST_TEXT_BYTES, check_bytes, check_cells
 from pydistatis.files.formats.phylip import read_phylip
 
 # In a larger file, the rows after the first few may come as numbers and not as text.
 MOST_BYTES_AS_TEXT, _HEAD = 2**16, 8
 # Before version 3.1, pandas rounds the last digits unless it is told not to.
-_IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+_EXACTLY = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
 _QUOTED = re.compile(r'"[^"]*"')
 _WORD = re.compile(r"^(?!\s*(true|false|[-+]?inf|nan)).*[a-df-z]", re.I)
 _GAPS = ["", "NA", "NaN", "nan", "n/a"]
@@ -37,53 +38,65 @@ class _FileBytes(bytes):
         return (byte for byte in b"\n\r\xc0\xed" if byte in self)
 
 
-def read_text(path: Path, request: Request) -> Cells | Array | dict[str, pd.DataFrame]:
-    """Return a text file's cells; or its matrices, if it is PHYLIP's or a square of numbers."""
+def read_text(path: Path, request: Request) -> Content:
+    """Return a text file's cells; or its matrices, if it is PHYLIP's or one plain matrix."""
     text, notes = _decode(_load(path), where := path.name, request.encoding)
     wants_matrix = request.wants_matrices and not (request.columns or request.skip)
     if wants_matrix and (matrices := read_phylip(text)):
         return matrices
+    separator = _separator(text, is_list=request.kind in ("labels", "groups"))
     if declared := re.match(r'"?sep=([\t -~])"?[,;\t ]*\n', text):
         separator, text = declared[1], text[declared.end() - 1 :]
-    else:
-        separator = _separator(text, is_list=request.kind in ("labels", "groups"))
-    if request.kind not in ("distances", "covariances") and (without := _without_r_missing(text)):
+    if not request.wants_matrices and (without := _without_r_missing(text)):
         text = without
         notes.append("NA without quotes was read as missing, since the file quotes all its text.")
     data = (text.replace("\t", " ") if separator == " " else text).encode()
     widths = _count_fields(data, separator)
     check_cells(len(widths), width := int(widths.max(initial=1)), where)
+    split = partial(_split, data, separator, width, where)
+    is_plain = wants_matrix and not (notes or request.missing or request.decimal)
+    if is_plain and len(widths) == width and (one := _matrix(text, separator, split)) is not None:
+        return one
 
-    def split(**options: Any) -> pd.DataFrame:
-        try:
-            return pd.read_csv(
-                io.BytesIO(data or b"\n"),
-                sep=r"\s+" if separator == " " else separator,
-                header=None,
-                names=range(width),
-                keep_default_na=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                low_memory=False,
-                **options | ({} if _IS_EXACT else {"float_precision": "round_trip"}),
-            )
-        except pd.errors.ParserError:
-            row = text.count("\n", 0, text.rfind('"')) + 1
-            raise InputError(f"{where}, row {row}: a quotation mark is open.") from None
-
-    is_bare = not data[:512].translate(None, b"0123456789.eE+-, \t\nNanIif")
-    is_bare &= wants_matrix and len(widths) == width and not (request.missing or request.decimal)
-    if is_bare and (numbers := split(na_values=["nan", "NaN"]).to_numpy()).dtype.kind in "fi":
-        return numbers.astype(float, copy=False)
+    pieces: list[Any] = []
     is_large = len(data) > MOST_BYTES_AS_TEXT and len(widths) > 2 * _HEAD
-    types = _types(text, separator, len(widths), width, request) if is_large else None
-    pieces = [split(nrows=types and _HEAD, dtype=object, na_filter=False).to_numpy()]
-    pieces += [split(skiprows=_HEAD, **types)] if types else []
-    cells = make_cells(pieces, where, request, separator)
+    is_simple = b'"' not in data or (data.count(b"\n") < len(widths) and not data.count(b'"') % 2)
+    if is_large and (types := _types(text, separator, len(widths), width, request)):
+        pieces = [split(nrows=_HEAD, dtype=str).to_numpy(object), split(skiprows=_HEAD, **types)]
+    elif separator != " " and (widths == width).all() and is_simple:
+        # Each column costs pandas as much as 1,000 cells, so a rectangle is read as a single one.
+        fields = b"\n".join([b"word", data, b""]).replace(b"\n", separator.encode())
+        one = _split(fields, "\x1f", 1, where, lineterminator=separator, dtype="category")
+        pieces = [one[0].array[1:].reshape(-1, width)] if len(one) == widths.sum() + 1 else []
+    cells = make_cells(pieces or [split(dtype=str).to_numpy(object)], where, request, separator)
     if len(widths) != len(cells.rows):  # a quotation mark inside a field, as in 5" nail
         return replace(cells, notes=notes)
     least = np.count_nonzero(cells.codes, axis=1) if b'"' in data or separator == " " else 0
     return replace(cells, widths=np.maximum(widths * (separator != " "), least), notes=notes)
+
+
+def _split(data: bytes, separator: str, width: int, where: str, **options: Any) -> pd.DataFrame:
+    options |= {"header": None, "names": range(width), "skip_blank_lines": False} | _EXACTLY
+    options |= {"sep": r"\s+" if separator == " " else separator, "skipinitialspace": True}
+    options |= {"na_filter": "na_values" in options, "keep_default_na": False, "low_memory": False}
+    try:
+        return pd.read_csv(io.BytesIO(data or b"\n"), **options)
+    except pd.errors.ParserError:
+        row = data.count(b"\n", 0, data.rfind(b'"')) + 1
+        raise InputError(f"{where}, row {row}: a quotation mark is open.") from None
+
+
+def _matrix(text: str, separator: str, split: Callable[..., pd.DataFrame]) -> Any:
+    """Return one whole matrix, bare or with words on both margins, whose layout needs no search."""
+    if not text[:512].strip("0123456789.eE+-, \t\nNanIif"):
+        numbers = split(na_values=_GAPS[1:]).to_numpy()
+        return numbers.astype(float, copy=False) if numbers.dtype.kind in "fi" else None
+    header = text[: text.find("\n")].replace('"', "").split(separator)[1:]
+    if len(header) < _HEAD or not any(map(_WORD.search, header)):
+        return None
+    frame = split(skiprows=1, index_col=0, na_values=_GAPS[1:])
+    is_whole = list(frame.index) == header and all(x.kind in "fi" for x in frame.dtypes)
+    return frame.set_axis(header, axis=1) if is_whole else None
 
 
 def _load(path: Path) -> bytes:
@@ -116,8 +129,7 @@ def _types(text: str, separator: str, height: int, width: int, request: Request)
         # Categories are the fastest, but pandas makes numbers of them where it can.
         elif height > 100 * width and all(map(_WORD.search, cells)):
             types[k] = "category"
-    options = {"dtype": types, "na_values": gaps, "na_filter": bool(gaps), "decimal": mark}
-    return options if gaps or "category" in types.values() else None
+    return {"dtype": types, "na_values": gaps, "decimal": mark} if gaps else None
 
 
 def _decode(data: bytes, where: str, chosen: str | None) -> tuple[str, list[str]]:
@@ -139,9 +151,9 @@ def _decode(data: bytes, where: str, chosen: str | None) -> tuple[str, list[str]
 
 def _separator(text: str, is_list: bool) -> str:
     """Choose the mark that cuts the most lines into the same number of fields."""
-    end = text.find("\n", 2**16)
+    end = text.find("\n", 2**15)
     sample = _QUOTED.sub("q", text if end < 0 else text[:end])
-    lines = [line for line in map(str.strip, sample.split("\n", 400)[:400]) if line.strip(",;")]
+    lines = [line for line in map(str.strip, sample.split("\n", 200)[:200]) if line.strip(",;")]
     shares = {}
     for mark in "\t;,|":
         counts = Counter(count for line in lines if (count := line.count(mark)))

@@ -8,8 +8,7 @@ import pandas as pd
 
 from pydistatis._errors import InputError
 from pydistatis.files._request import Extract, OtherContentError, Request, join
-from pydistatis.files.formats.cells import Cells, make_cells, spell
-from pydistatis.files.formats.parts import Content
+from pydistatis.files.formats.cells import Cells, Content, make_cells, spell
 from pydistatis.files.layouts import arrays
 from pydistatis.files.layouts.blocks import read_blocks, read_stacked
 from pydistatis.files.layouts.columns import Columns, check_widths, find_columns, frame_columns
@@ -18,6 +17,7 @@ from pydistatis.files.layouts.sorts import read_sorts
 from pydistatis.files.layouts.squares import read_squares
 from pydistatis.files.layouts.surveys import qualtrics_columns
 from pydistatis.tables.numbers import as_numbers
+from pydistatis.tables.roles import role
 from pydistatis.tables.same_group import NotSortsError, groups_from_pairs, is_same_group
 
 
@@ -112,8 +112,9 @@ def _from_frame(frame: pd.DataFrame, where: str, request: Request) -> Extract:
     is_numeric = all(dtype.kind in "fiub" for dtype in frame.dtypes)
     is_square = is_numeric and frame.shape[0] == frame.shape[1] > 1 and not request.triangle
     has_rows, has_columns = (not isinstance(axis, pd.RangeIndex) for axis in frame.axes)
-    is_plain = not (request.columns or request.skip or request.missing)
-    if is_square and is_plain and (not has_rows or frame.index.equals(frame.columns)):
+    is_plain = is_square and not (request.columns or request.skip or request.missing)
+    is_plain = is_plain and role(spell(frame.columns[-1])) != "summary"
+    if is_plain and (not has_rows or frame.index.equals(frame.columns)):
         matrix = frame.to_numpy(dtype=float, na_value=np.nan)
         if request.wants_matrices or (request.kind == "sorting" and is_same_group(matrix)):
             extract = arrays.from_numbers(matrix, where, request)

@@ -137,10 +137,9 @@ def find_columns(grid: Cells, request: Request) -> Columns:
     first, last = 0, len(filled)
     while first < last - 2 and _is_title(grid, first, filled):
         first += 1
-    while last > first + 2 and (
-        filled[last - 1] == 1 < filled.max() - 1
-        or (filled[last - 1] == 1 and grid.rows[last - 1] > grid.rows[last - 2] + 1)
-    ):
+    # A footnote is one cell; in a table of two columns, it must also stand apart.
+    is_note = (filled == 1) & ((filled.max() > 2) | (np.diff(grid.rows, prepend=0) > 1))
+    while last > first + 2 and is_note[last - 1]:
         last -= 1
     notes = [*grid.notes, *skipped("row", grid.rows[:first].tolist(), ", above the table")]
     notes += skipped("row", grid.rows[last:].tolist(), ", below the table")
@@ -179,13 +178,11 @@ def _is_title(grid: Cells, row: int, filled: Array) -> bool:
     if filled[row] == 1 or (filled[row] <= 1 + width // 2 and filled[row] < width - 1):
         # A sparse first row of data is no title, so the row below must look like a header.
         return filled[row] <= 2 or bool(grid.is_text(codes[codes != 0]).all())
-    is_apart = grid.rows[row + 1] > grid.rows[row] + 1
+    if grid.rows[row + 1] > grid.rows[row] + 1 and filled[row] <= 2:
+        return True
     heads = grid.texts(below[below != 0])
-    return (
-        (is_apart and filled[row] <= 2)
-        or start.endswith(":")
-        or ((not below[0] or is_corner(heads[0])) and len(set(heads)) == len(heads))
-    )
+    has_header_below = (not below[0] or is_corner(heads[0])) and len(set(heads)) == len(heads)
+    return start.endswith(":") or has_header_below
 
 
 def _is_one_short(grid: Cells, row: int) -> bool:
@@ -214,11 +211,9 @@ def _is_header(grid: Cells, request: Request) -> bool:
     if is_data or (body[:, 0] == top[0]).any() or (len(top) == 2 and texts.all()):
         return False
     below = grid.values[body[:, 1:]]
-    if not texts.any() and (
-        np.array_equal(numbers, np.arange(1, max(len(rest), 3) + 1))
-        or 2 * np.count_nonzero(numbers > 2 * np.fmax.reduce(below, axis=None)) > len(rest)
-        or np.isnan(below).all()
-    ):
+    is_count = np.array_equal(numbers, np.arange(1, max(len(rest), 3) + 1))
+    stand_out = 2 * np.count_nonzero(numbers > 2 * np.fmax.reduce(below, axis=None)) > len(rest)
+    if not texts.any() and (is_count or stand_out or np.isnan(below).all()):
         return True
     raise InputError(
         f"{grid.place(0)} could be a header or a row of data. Start a header with an empty cell "

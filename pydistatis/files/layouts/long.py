@@ -16,6 +16,8 @@ from pydistatis.tables.evidence import crossed_columns
 from pydistatis.tables.labels import label_key
 from pydistatis.tables.roles import role
 
+_FINAL_ZEROS = re.compile(r"\.(?<=.\.)0*$")
+
 
 class Owners(NamedTuple):
     """Each row's table; the tables' names; their people, if they are sessions; the columns used."""
@@ -73,10 +75,8 @@ def refuse_unnamed_long(table: Columns, request: Request, is_likely: bool) -> No
         assessor, item = (table.names[k] for k in crossed)
         if role(assessor) == "item" or role(item) == "assessor":
             assessor, item = item, assessor
-        advice = (
-            f"If {assessor!r} names the assessors and {item!r} the items, "
-            f"pass {option('columns', f'{assessor},{item}')}"
-        )
+        given = option("columns", f"{assessor},{item}")
+        advice = f"If {assessor!r} names the assessors and {item!r} the items, pass {given}"
     elif repeats and (is_likely or request.kind != "sorting"):
         advice = f"Name the assessors' column, then the items', in {option('columns')}"
     else:
@@ -154,7 +154,7 @@ def refuse_lookalikes(
 ) -> None:
     """Refuse labels of one scope that differ only by case, spacing, or a final . or .0"""
     own, used = pd.factorize(codes)
-    plain = [re.sub(r"(?<=.)\.0*$", "", label_key(word)) for word in body.texts(used)]
+    plain = [_FINAL_ZEROS.sub("", label_key(word)) for word in body.texts(used)]
     if len(set(plain)) == len(plain):
         return
     keys = pd.factorize(np.array(plain, dtype=object))[0][own]

@@ -66,16 +66,15 @@ def _without_totals(grid: Cells) -> Cells:
     """Drop a last row and column of totals. An item named Total is on both margins, and no sum."""
     codes = grid.codes[_first_wide_row(grid) :]
     row, column = (role(grid.word(code)) == "summary" for code in (codes[-1, 0], codes[0, -1]))
-    values = grid.values[codes[1:, 1:]] if row and column else None
-    if values is not None and not sums_up(
-        values[-1, :-1], values[:-1, :-1], grid.word(codes[0, -1])
-    ):
+    if not (row or column):
+        return grid
+    values, name = grid.values[codes[1:, 1:-1]], grid.word(codes[0, -1])
+    if row and column and not sums_up(values[-1], values[:-1], name):
         return grid
     notes = [*grid.notes, *skipped("row", grid.rows[-1:].tolist() * row, ", of totals")]
     notes += skipped("column", grid.columns[-1:].tolist() * column, ", of totals")
-    return replace(
-        grid.take(slice(-1 if row else None), slice(-1 if column else None)), notes=notes
-    )
+    kept = grid.take(slice(-1 if row else None), slice(-1 if column else None))
+    return replace(kept, notes=notes)
 
 
 def _first_wide_row(grid: Cells) -> int:
@@ -152,9 +151,8 @@ def _are_labels(grid: Cells, top: int, column: int, heads: Array) -> bool:
     numbers, rest = np.sort(grid.values[heads]), grid.values[codes[1:n, 1:n]]
     rest = rest[np.isfinite(rest)]
     is_count = np.array_equal(numbers - numbers[0], np.arange(len(heads))) and numbers[0] in (0, 1)
-    stand_out = np.median(numbers) > 2 * rest.max(initial=0) or (
-        len(heads) > 3 and has_fractions(rest)
-    )
+    stand_out = np.median(numbers) > 2 * rest.max(initial=0)
+    stand_out |= len(heads) > 3 and has_fractions(rest)
     are_distinct = len(heads) > 1 and len(np.unique(codes[0, 1:n])) == n - 1
     is_all = len(heads) == np.count_nonzero(codes[0, 1:]) or not is_count or len(heads) > 3
     if are_distinct and is_all and not has_fractions(numbers) and (is_count or stand_out):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,13 +15,16 @@ from pydistatis.files.formats.cells import Cells
 from pydistatis.files.layouts.arrays import completed, layout_note
 from pydistatis.files.layouts.margins import Margins, find_margins
 
+Labels: TypeAlias = list[str] | None
+Square: TypeAlias = tuple[Array, Labels]
+
 
 class Block(NamedTuple):
     """One matrix as the sheet has it, and what may be its name."""
 
     cells: Cells
-    rows: list[str] | None
-    columns: list[str] | None
+    rows: Labels
+    columns: Labels
     titles: tuple[str, ...]
     # The lone labels just above and below, one of which a triangle without a diagonal needs.
     neighbours: tuple[str, str] = ("", "")
@@ -120,9 +123,8 @@ def _cuts(labels: Array, owners: Array | None = None) -> list[slice]:
     if owners is not None and len(pd.unique(labels)) == len(labels):
         owners = None
     for position, label in enumerate(labels.tolist()):
-        if label in seen or (
-            owners is not None and owners[position] not in (0, owners[starts[-1]])
-        ):
+        is_new = owners is not None and owners[position] not in (0, owners[starts[-1]])
+        if label in seen or is_new:
             starts.append(position)
             seen.clear()
         seen.add(label)
@@ -139,9 +141,7 @@ def _plain(label: str) -> str:
     return re.sub(r"^X(?=[\d\W])|[\W_]", "", label).casefold()
 
 
-def _split_heads(
-    heads: list[str] | None, items: list[str] | None
-) -> tuple[list[str] | None, list[str] | None]:
+def _split_heads(heads: Labels, items: Labels) -> tuple[Labels, Labels]:
     """Split column names such as 'Ann_Merlot' or 'Merlot.Ann' into items and tables."""
     if heads is None or items is None or set(heads) <= set(items):
         return heads, None
@@ -158,15 +158,14 @@ def _split_heads(
     return expected, rests
 
 
-def _square(block: Block, request: Request) -> tuple[Array, list[str] | None]:
+def _square(block: Block, request: Request) -> Square:
     """Return a block as a square, with NaN for an absent half, and its items."""
     cells, rows, columns = block.cells, block.rows, block.columns
     values, filled = cells.numbers(), cells.codes != 0
     height, width = values.shape
     lengths = width - np.arange(height)
-    if 1 < height <= width and any(
-        np.array_equal(filled, np.arange(width) < (lengths - short)[:, None]) for short in (0, 1)
-    ):
+    shapes = (np.arange(width) < (lengths - short)[:, None] for short in (0, 1))
+    if 1 < height <= width and any(np.array_equal(filled, shape) for shape in shapes):
         # An upper triangle whose rows all start at the left margin.
         counts = filled.sum(axis=1, keepdims=True)
         shifted, filled = values[filled], np.arange(width) >= width - counts
@@ -198,9 +197,7 @@ def _square(block: Block, request: Request) -> tuple[Array, list[str] | None]:
     return np.pad(values, edges, constant_values=np.nan), items
 
 
-def _by_label(
-    cells: Cells, values: Array, rows: list[str], columns: list[str]
-) -> tuple[Array, list[str]]:
+def _by_label(cells: Cells, values: Array, rows: list[str], columns: list[str]) -> Square:
     if rows == columns or list(map(_plain, rows)) == list(map(_plain, columns)):
         return values, rows
     if rows[:-1] == columns[1:] and rows[-1] not in columns:

@@ -37,8 +37,9 @@ def qualtrics_columns(cells: Cells) -> Columns | None:
 
 def read_piles(table: Columns) -> Extract | None:
     """Read a column for each pile, whose cells list its cards; None if they are no such lists."""
-    body, head = table.body, table.body.codes[:20, 1:]
-    if sum("," in word for word in body.texts(head.ravel())) < len(head):
+    body = table.body
+    has_comma = np.array(["," in word for word in body.words])
+    if has_comma[body.codes[:, 1:]].sum() < len(body.rows):
         return None
     sorts = []
     for row in body.codes[:, 1:]:

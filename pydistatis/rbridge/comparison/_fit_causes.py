@@ -147,13 +147,16 @@ class Evidence:
         if tables.kind == "covariances":
             center = not tables.options["center"]
             cause = f"R {'centred' if center else 'did not centre'} the tables."
-            yield cause, Tables.from_covariances(cube, center, symmetrize=True, **labels)
+            yield (
+                cause,
+                Tables.from_covariances(cube, center, symmetrize=True, check=False, **labels),
+            )
             return
         if tables.kind == "sorting":
             metric: Any = "chi2" if tables.options["metric"] == "binary" else "binary"
             yield (
                 f"R used {option('metric', metric)}.",
-                Tables.from_sorting(cast(Any, tables.frame), metric),
+                Tables.from_sorting(cast(Any, tables.frame), metric, check=False),
             )
         for change, other in (("squares", cube**2), ("square roots", np.sqrt(np.abs(cube)))):
             other *= 1 - np.eye(tables.n_items)
@@ -161,7 +164,10 @@ class Evidence:
                 f"Squared against unsquared distances: R analysed the {change} of the distances "
                 f"that Python analysed. See {option('square')}."
             )
-            yield cause, Tables.from_distances(other, square=False, symmetrize=True, **labels)
+            yield (
+                cause,
+                Tables.from_distances(other, square=False, symmetrize=True, check=False, **labels),
+            )
 
     def halving(self) -> str | None:
         half = {"none": 0.5, "nuclear": 0.5**0.5}.get(self.fit.normalization, np.nan)
