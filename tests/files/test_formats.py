@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import rdata
 import scipy.io
+import xlsxwriter
 import xlwt
 from scipy.spatial.distance import squareform
 
@@ -248,3 +249,44 @@ def test_an_old_xls_workbook(tmp_path):
     tables = pds.read(tmp_path / "old.xls", "sorting")
     assert tables.items.tolist() == ["239", "007", "NA"]
     assert tables.to_cube()[:, 0].tolist() == [[0, 0, 1], [0, 1, 0]]
+
+
+def test_merged_cells_fill_the_table_but_not_its_headings(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "merged.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("A1:E1", "Tasting of May")
+        sheet.merge_range("B2:C2", "Experts")
+        sheet.merge_range("D2:E2", "Novices")
+        sheet.write_row("A3", ["wine", "J1", "J2", "J3", "J4"])
+        sheet.write_column("A4", list("abc"))
+        sheet.merge_range("B4:C5", "dry")
+        sheet.merge_range("D4:E4", "fat")
+        sheet.merge_range("D5:E6", "thin")
+        sheet.write_row("B6", ["sweet", "dry"])
+        sheet.merge_range("A8:E8", "Typed in twice")
+    assert pds.read(tmp_path / "merged.xlsx").frame.to_dict("list") == {
+        "J1": ["dry", "dry", "sweet"],
+        "J2": ["dry", "dry", "dry"],
+        "J3": ["fat", "thin", "thin"],
+        "J4": ["fat", "thin", "thin"],
+    }
+
+
+def test_a_stray_cell_blocks_only_its_own_sheet(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "stray.xlsx") as book:
+        book.add_worksheet("Old").write("XFD900", "x")
+        sheet = book.add_worksheet("New")
+        for number, row in enumerate(SORT):
+            sheet.write_row(number, 0, row)
+        sheet.write_blank("AW1000000", None, book.add_format({"bold": True}))
+    assert pds.read(tmp_path / "stray.xlsx", sheet="New").n_items == 3
+    with pytest.raises(pds.InputError, match="'Old' has a stray cell, XFD900"):
+        pds.read(tmp_path / "stray.xlsx", sheet="Old")
+
+
+def test_a_far_row_of_an_ods_file(tmp_path):
+    with zipfile.ZipFile(tmp_path / "far.ods", "w") as archive:
+        rows = '<table:table-row table:number-rows-repeated="999990"/>'
+        archive.writestr("content.xml", rows + '<table:table-cell office:value-type="string"/>')
+    with pytest.raises(pds.InputError, match="stray cell below 999,990 empty rows"):
+        pds.read(tmp_path / "far.ods")

@@ -62,3 +62,12 @@ def test_gzip(tmp_path, monkeypatch):
     path.write_bytes(path.read_bytes()[:99])
     with pytest.raises(pds.InputError, match=r"Cannot read J0\.tsv\.gz"):
         pds.read(path, "distances")
+
+
+@pytest.mark.parametrize("count", [3, 40])
+def test_groups_keep_their_spelling(tmp_path, count):
+    groups = np.random.default_rng(0).choice(["007", "7", "1.10", "1.1"], (N, count))
+    frame = pd.DataFrame(groups).rename(index="{:03}".format, columns="{:02}".format)
+    frame.unstack().to_csv(tmp_path / "long.csv", header=False)
+    read = pds.read(tmp_path / "long.csv", columns="1,2,3").frame
+    assert read.to_dict() == frame.to_dict()

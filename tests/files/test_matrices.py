@@ -230,3 +230,27 @@ def test_incomplete_blocks_of_pairs(write):
     ]
     frame = pds.read(write("set,from,to,presence|" + "|".join(rows))).frame
     assert frame.fillna(0).to_numpy().T.tolist() == [[1, 1, 2, 0], [0, 1, 2, 2], [1, 0, 2, 2]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "items"),
+    [
+        ("a 0 1 2|b 1 0 3|c 2 3 0", ITEMS),
+        ("a 0|b 1 0|c 2 3 0", ITEMS),
+        ("a 0 1 2|b 0 3|c 0", ITEMS),
+        ("a\t1.0\t2.0|b\t3.0|c", ITEMS),
+        ("Strain 1  |Strain 2  1.0|Strain 3  2.0|  3.0", ["Strain 1", "Strain 2", "Strain 3"]),
+        ("Chimpanzee0.0 1.0 2.0|b         1.0 0.0 3.0|c 2.0 3.0 0.0", ["Chimpanzee", "b", "c"]),
+    ],
+)
+def test_phylip(write, rows, items):
+    tables = pds.read(write("    3|" + rows), "distances")
+    assert list(tables.items) == items
+    np.testing.assert_array_equal(tables.to_cube(), CUBE[:1])
+
+
+def test_an_item_named_total_is_on_both_margins(write):
+    tables = pds.read(write(",a,b,Total|a,0,4,5|b,4,0,6.5|Total,5,6.5,0"), "distances")
+    np.testing.assert_array_equal(tables.to_cube(), CUBE[1:])
+    summed = ",a,b,c,Total|a,0,1,2,3|b,1,0,3,4|c,2,3,0,5|Total,3,4,5,12"
+    np.testing.assert_array_equal(pds.read(write(summed), "distances").to_cube(), CUBE[:1])

@@ -63,6 +63,10 @@ def read_text(path: Path, request: Request) -> Content:
     is_simple = b'"' not in data or (data.count(b"\n") < len(widths) and not data.count(b'"') % 2)
     if is_large and (types := _types(text, separator, len(widths), width, request)):
         pieces = [split(nrows=_HEAD, dtype=str).to_numpy(object), split(skiprows=_HEAD, **types)]
+    elif is_large and len(widths) > 100 * width:
+        # Under a first row of words, pandas makes no numbers of the categories.
+        words = separator.join(["word"] * width).encode() + b"\n"
+        pieces = [_split(words + data, separator, width, where, dtype="category").iloc[1:]]
     elif separator != " " and (widths == width).all() and is_simple:
         # Each column costs pandas as much as 1,000 cells, so a rectangle is read as a single one.
         fields = b"\n".join([b"word", data, b""]).replace(b"\n", separator.encode())
@@ -77,7 +81,7 @@ def read_text(path: Path, request: Request) -> Content:
 
 def _split(data: bytes, separator: str, width: int, where: str, **options: Any) -> pd.DataFrame:
     options |= {"header": None, "names": range(width), "skip_blank_lines": False} | _EXACTLY
-    options |= {"sep": r"\s+" if separator == " " else separator, "skipinitialspace": True}
+    options |= {"sep": r"\s+" if separator == " " else separator, "skipinitialspace": b'"' in data}
     options |= {"na_filter": "na_values" in options, "keep_default_na": False, "low_memory": False}
     try:
         return pd.read_csv(io.BytesIO(data or b"\n"), **options)
