@@ -11,6 +11,8 @@ from pydistatis.core.linalg import Array, ratio
 from pydistatis.core.trees import cut
 
 ASIDE = -1
+# Tolerances of the eigenvectors: for a result, and for the many partitions that only judge it.
+EXACT, ROUGH = 1e-12, 1e-3
 _MOST_ROUNDS = 31
 _MOST_IN_RESAMPLED_HIERARCHY = 150
 # Up to this size, all eigenvalues cost less than iterating to the first.
@@ -95,7 +97,7 @@ def number_if_split(linkage: Array) -> int:
     return int((index[:-1] - index[1:]).argmax()) + 2
 
 
-def rv_with_segments(rv: Array, counts: Array, tolerance: float = 1e-12) -> Array:
+def rv_with_segments(rv: Array, counts: Array, tolerance: float = EXACT) -> Array:
     """Return every table's RV with the compromise of each set, a row of `counts` of the tables."""
     rows = counts.reshape(-1, len(rv))
     _, vectors, _ = power_iteration(lambda x, rows: (x * rows) @ rv, rows, rows @ rv, tolerance)
@@ -116,7 +118,7 @@ def automatic_threshold(rv: Array, labels: Array) -> float:
 
 
 def consolidate(
-    rv: Array, start: Array, counts: Array, threshold: float = 0.0, tolerance: float = 1e-12
+    rv: Array, start: Array, counts: Array, threshold: float, tolerance: float
 ) -> Array:
     """Move all tables at once to their nearest segment, until none moves.
 
@@ -153,8 +155,8 @@ def resegment(rv: Array, labels: Array, counts: Array, threshold: float) -> Arra
         block = rv[np.ix_(drawn, drawn)]
         np.fill_diagonal(block, 1)
         row[drawn] = cut(hierarchy(block), min(n_segments, len(drawn)))
-    nearest = rv_with_segments(rv, memberships(start, n_segments), 1e-3).argmax(axis=1)
-    found = consolidate(rv, np.where(start == ASIDE, nearest, start), counts, threshold, 1e-3)
+    nearest = rv_with_segments(rv, memberships(start, n_segments), ROUGH).argmax(axis=1)
+    found = consolidate(rv, np.where(start == ASIDE, nearest, start), counts, threshold, ROUGH)
     overlaps = memberships(found, n_segments) * counts[:, None] @ memberships(labels, n_segments).T
     numbers = np.array([linear_sum_assignment(x, maximize=True)[1] for x in overlaps])
     return np.where(found == ASIDE, ASIDE, np.take_along_axis(numbers, found, axis=1))

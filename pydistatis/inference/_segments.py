@@ -89,7 +89,7 @@ def segment(
     threshold = float(set_aside)
     if is_switch and set_aside:
         threshold = clustatis.automatic_threshold(panel.rv, cut(panel.linkage, count))
-    labels = panel.partition(count, threshold)
+    labels = panel.partition(count, threshold, clustatis.EXACT)
     return SegmentResult(fit, count, threshold, n_segments is None, panel, labels)
 
 
@@ -128,16 +128,17 @@ class _Panel:
             # A table overlaps itself far more than any other, which would pin it to its segment.
             np.fill_diagonal(self.rv, agreement**2)
 
-    def partition(self, count: int, threshold: float = 0.0) -> Array:
+    def partition(self, count: int, threshold: float, tolerance: float) -> Array:
         start = cut(self.linkage, count)[None]
-        return clustatis.consolidate(self.rv, start, np.ones(start.shape), threshold)[0]
+        return clustatis.consolidate(self.rv, start, np.ones(start.shape), threshold, tolerance)[0]
 
     @cached_property
     def verdict(self) -> Verdict:
         agreement = self._cosines(self.similarity.matrix - self.similarity.chance())
         most = min(_MOST_TESTED_SEGMENTS, len(self.rv) // FEWEST_MEMBERS)
         test = SegmentTest(self.fit, self.people, agreement, self.seed)
-        return test.verdict(map(self.partition, range(3, most + 1)), self.n_resamples)
+        finer = (self.partition(count, 0, clustatis.ROUGH) for count in range(3, most + 1))
+        return test.verdict(finer, self.n_resamples)
 
     def by_table(self, values: Array, fill: float) -> Array:
         """Give each table its person's value, and `fill` if it holds nothing."""
