@@ -46,10 +46,11 @@ def branch_keys(linkages: Array) -> Array:
 
 def best_count(linkage: Array, distances: Array) -> int:
     """Return the number of groups with the largest silhouette times the rise to the next merge."""
-    heights = linkage[::-1, 2] + 1e-6 * linkage[-1, 2]
+    # Without the offset, the rise from items that nobody parted would be endless.
+    heights = linkage[::-1, 2] + linkage[-1, 2] / 2
     scores = {
         count: silhouette(distances, cut(linkage, count)) * heights[count - 2] / heights[count - 1]
-        for count in range(2, min(len(distances) // 2, _MOST_SUGGESTED) + 1)
+        for count in range(2, min((len(distances) + 1) // 2, _MOST_SUGGESTED) + 1)
     }
     # Rounding gives a tie to the coarser cut, whatever the round-off.
     return max(scores, key=lambda count: round(scores[count], 9), default=2)

@@ -71,6 +71,12 @@ def test_planted_groups_are_suggested_and_firm(n_groups, missing):
     assert tree.sentence.endswith(f"{n_groups} of {n_groups}.")
 
 
+def test_a_slip_among_perfect_sorts_makes_no_group():
+    sorts = np.tile(np.arange(12)[:, None] // 4, 10)
+    sorts[0, :2] = 1
+    assert pds.item_tree(pds.distatis(pds.Tables.from_sorting(sorts)), n_resamples=1).n_groups == 3
+
+
 def test_noise_has_no_firm_group():
     fit = pds.distatis(pds.Tables.from_sorting(random_sorts(20, 40, 6)))
     assert "resamples: 0 of" in pds.item_tree(fit, n_resamples=200, rng=0).sentence

@@ -57,7 +57,6 @@ def test_the_hierarchy_equals_trying_every_pair(count, rank, shared, seed):
         SORTING,
         "sorts: lumpers and splitters",
         "nappings: own weights on the axes",
-        "nappings: 30% at random",
         "rankings: neighbours swapped",
         "connectivity: own strengths, and drift",
     ],
@@ -65,6 +64,10 @@ def test_the_hierarchy_equals_trying_every_pair(count, rank, shared, seed):
 def test_one_segment_is_seldom_split(kind):
     found = [counts_found(kind, [size], 12) for size in (20, 60)]
     assert np.mean(np.concatenate(found) > 1) <= 2 / 24
+
+
+def test_careless_assessors_are_no_segment():
+    assert counts_found("nappings: 30% at random", [14], 50).max() == 1
 
 
 @pytest.mark.parametrize("kind", ["sorts: round prototypes", NAPPING, "rankings: with noise"])
