@@ -75,7 +75,12 @@ def unshuffled_parts(n: int) -> Array:
 def orders_within(strata: Array, keys: Array) -> Array:
     """Sort each row's places by keys in [0, 1), among those with the same whole number."""
     if not strata.any():
-        return keys.argsort()
+        # Sorting is twice as fast as argsort, so each key carries its place in its last bits.
+        n = keys.shape[-1]
+        last_bits = 2 ** n.bit_length() - 1
+        tagged = keys.view(np.int64) & ~last_bits | np.arange(n)
+        tagged.sort()
+        return tagged & last_bits
     places = np.argsort(strata, axis=1, kind="stable").argsort(axis=1)
     return np.take_along_axis((strata + keys).argsort(), places[None], axis=2)
 

@@ -7,27 +7,27 @@ the design explains any of what is left.
 """
 
 import math
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from pydistatis._random import Rng, generator
 from pydistatis.core.linalg import Array, double_center, ratio, squared_distances
 from pydistatis.core.similarity import Similarity
-from pydistatis.inference._permute import Scheme, rounds, shuffles, sign_flips
 from pydistatis.inference._resampling import person_sums
 
 # Fewer items have too few distances to spare a third direction for noise.
 _FEWEST_FOR_FADING = 8
 
 
-class Outcome(NamedTuple):
-    """A p-value, and the smallest that it could have been."""
+class Shapes(NamedTuple):
+    """The rows' inner products, without their coordinates in the directions that were `removed`.
 
-    pvalue: float = 1.0
-    floor: float = 1.0
-    n_resamples: int = 0
+    A row's strength is how far it agrees with the other people, beyond chance.
+    """
+
+    gram: Array
+    removed: Array
+    strengths: Array
 
 
 class Effect:
@@ -79,8 +79,6 @@ class Effect:
         self.tested = basis(self._without(np.ones(self.n_rows)))
         self.freedom = self.n_rows - int(self.blocks.max()) - 1 - self.tested.shape[1]
 
-    # The tables
-
     def gram(self) -> Array:
         """Return the inner products of the rows."""
         rv = self.tables.matrix
@@ -109,11 +107,8 @@ class Effect:
         strengths = ratio(vectors**2 @ np.abs(values), np.abs(values).mean())
         return np.array([ones, distances, distances * (strengths[:, None] + strengths)])
 
-    def shapes(self, gram: Array) -> tuple[Array, Array]:
-        """Return the rows' inner products without the directions of noise, and their strengths.
-
-        A row's strength is how far it agrees with the other people, beyond chance.
-        """
+    def shapes(self, gram: Array) -> Shapes:
+        """Take the directions of noise out of the rows' inner products."""
         storage, n = self.tables.storage, self.tables.storage.n_items
         (mean,) = self.sums(np.full((1, self.n_rows), 1 / self.n_rows))
         by_chance = basis(np.column_stack([np.eye(n).ravel(), np.ones(n * n)]))
@@ -128,17 +123,19 @@ class Effect:
         shapes -= inner[:, 2:] @ inner[:, 2:].T
         # Tables that are all alike leave only round-off.
         shapes *= shapes.trace() > 1e-12 * self.n_rows
-        return shapes, strengths / (self.n_rows - np.bincount(self.people)[self.people]).clip(1)
+        others = self.n_rows - np.bincount(self.people)[self.people]
+        return Shapes(shapes, inner, ratio(strengths, others))
 
     def contrasts(self, strengths: Array) -> Array:
-        """Return the rows x q weights that cancel tables which differ only in their strength."""
-        if not self.within:
-            return _contrasts(self.columns[None], strengths)[0][0].T
-        fitted = self.columns @ (strengths @ self.columns)
-        vectors = np.linalg.svd(self._without(fitted), full_matrices=False)[0]
-        return vectors[:, : self.tested.shape[1]] * self.informative[self.people, None]
+        """Return the rows x q weights that cancel tables which differ only in their strength.
 
-    # The tests
+        For two groups, that is each one's mean table over its strength, one less the other.
+        """
+        fitted = self.columns @ (strengths @ self.columns)
+        vectors = np.linalg.svd(
+            self._without(fitted if fitted.any() else 1 + fitted), full_matrices=False
+        )[0]
+        return vectors[:, : self.tested.shape[1]] * self.informative[self.people, None]
 
     def permanova(self, gram: Array) -> tuple[float, float]:
         """Return F, and the effect's share of the whole sum of squares."""
@@ -154,49 +151,7 @@ class Effect:
             return math.inf if explained > 1e-12 * total else math.nan, explained / total
         return explained / self.tested.shape[1] / (residual / self.freedom), explained / total
 
-    def test(self, gram: Array, n_resamples: int | None, rng: Rng) -> tuple[Outcome, Outcome]:
-        """Return the outcomes of the test of maps, and of PERMANOVA."""
-        shapes, strengths = self.shapes(gram)
-        count, q = self.tested.shape
-        stream, floor = generator(rng), self._shuffle_floor()
-
-        def sums_of_squares(orders: Array) -> Array:
-            tested = self.tested.T[:, orders[:, 0]]
-            return np.vecdot(_times(tested, gram), tested).sum(axis=0)
-
-        def shuffled(*statistics: Callable[[Array], Array]) -> list[Outcome]:
-            scheme, observed = shuffles(self.blocks[None]), np.arange(count)[None, None]
-            cells = count * (q + 1) * (4 + count // 50)
-            return _run(statistics, scheme, observed, floor, n_resamples, stream, cells)
-
-        if self.within:
-            maps = self._by_signs(shapes, strengths, n_resamples, stream)
-            return maps, shuffled(sums_of_squares)[0]
-        if not self.is_covariate and np.count_nonzero(np.bincount(self.values) > 1) < 2:
-            # A lone table that differs cannot be told from one that is noisy.
-            return Outcome(), shuffled(sums_of_squares)[0]
-        maps, permanova = shuffled(
-            lambda orders: _agreement(self.columns[orders[:, 0]], shapes, strengths),
-            sums_of_squares,
-        )
-        return maps, permanova
-
-    def _by_signs(
-        self, shapes: Array, strengths: Array, n_resamples: int | None, rng: Rng
-    ) -> Outcome:
-        """Do people change in the same way? If not, each one's change may have either sign."""
-        count = int(self.informative.sum())
-        if count < 2:
-            return Outcome()
-        contrasts = self.contrasts(strengths)
-        pairs = person_sums(contrasts @ contrasts.T * shapes, self.people)
-        pairs = person_sums(pairs.T, self.people)[np.ix_(self.informative, self.informative)]
-        np.fill_diagonal(pairs, 0)
-        statistics = [lambda signs: np.vecdot(signs @ pairs, signs)]
-        scheme, observed, cells = sign_flips(count), np.ones((1, count)), count * (4 + count // 50)
-        return _run(statistics, scheme, observed, 0.5 ** (count - 1), n_resamples, rng, cells)[0]
-
-    def _shuffle_floor(self) -> float:
+    def shuffle_floor(self) -> float:
         """Return the share of the shuffles that give the observed design again."""
         levels, codes = np.unique(self.values, return_inverse=True)
         counts = np.zeros((self.blocks.max() + 1, len(levels)), int)
@@ -227,69 +182,3 @@ def basis(columns: Array, least: float = 1e-10) -> Array:
     """Return orthonormal columns with the same span, but for what is shorter than `least`."""
     vectors, lengths, _ = np.linalg.svd(columns, full_matrices=False)
     return vectors[:, lengths > least]
-
-
-def _times(rows: Array, matrix: Array) -> Array:
-    """Multiply a stack of rows as one large product, which is far faster than many thin ones."""
-    return (rows.reshape(-1, len(matrix)) @ matrix).reshape(rows.shape)
-
-
-def _contrasts(columns: Array, strengths: Array) -> tuple[Array, Array]:
-    """Split each of many designs into q contrasts, as rows, and the strengths that it predicts.
-
-    For two groups the contrast is each mean table over its strength, one less the other.
-    """
-    direction = strengths @ columns
-    direction[:, 0] = np.maximum(direction[:, 0], 1e-12)
-    direction /= np.linalg.norm(direction, axis=1, keepdims=True)
-    # The reflection that takes the constant to this direction takes the rest to the contrasts.
-    mirror = direction + np.eye(direction.shape[1])[0]
-    reflection = mirror[:, :, None] * mirror[:, None] / mirror[:, :1, None]
-    turned = (reflection - np.eye(direction.shape[1])) @ columns.mT
-    return turned[:, 1:], turned[:, 0]
-
-
-def _agreement(columns: Array, shapes: Array, strengths: Array) -> Array:
-    """Return, for each design, how far different people agree on its contrasts, in standard errors.
-
-    Each row's product with itself is its noise, and is left out. With the standard error, that
-    keeps shuffling valid where groups differ in spread.
-    """
-    contrasts, fitted = _contrasts(columns, strengths)
-    squares, leverages = shapes.diagonal(), np.einsum("bak,bak->bk", contrasts, contrasts)
-    # Taking out the mean table gave row k the share u of everyone's noise, so its square is
-    # (1 - 2u) times its own variance, plus u^2 times the total.
-    shares = (fitted / fitted.sum(axis=1, keepdims=True)).clip(0, 0.4)
-    inflation = 1 / (1 - 2 * shares)
-    shares *= shares * inflation
-    total = inflation @ squares / (1 + shares.sum(axis=1))
-    noise = (leverages * inflation) @ squares - total * np.vecdot(leverages, shares)
-    agreement = np.vecdot(_times(contrasts, shapes), contrasts).sum(axis=1) - noise
-    variance = np.square((contrasts * squares) @ contrasts.mT).sum(axis=(1, 2))
-    variance -= leverages**2 @ squares**2
-    return ratio(agreement, np.sqrt(np.maximum(variance, 0)))
-
-
-def _run(
-    statistics: Sequence[Callable[[Array], Array]],
-    scheme: Scheme,
-    observed: Array,
-    floor: float,
-    n_resamples: int | None,
-    rng: Rng,
-    cells: int,
-) -> list[Outcome]:
-    """Compare statistics with their arrangements, until the first of them is settled."""
-
-    def measure(arrangements: Array) -> Array:
-        return np.column_stack([statistic(arrangements) for statistic in statistics])
-
-    least = measure(observed)[0]
-    least -= 1e-9 * np.abs(least) + 1e-13
-    for resamples in rounds("Test of groups", scheme, n_resamples, rng, cells=cells):
-        counts = resamples.total(lambda batch: (measure(batch) >= least).sum(axis=0))
-        reach = min(max(floor, resamples.floor), 1)
-        pvalues = np.maximum(resamples.pvalues(counts), reach)
-        if resamples.settles(pvalues[0]):
-            break
-    return [Outcome(float(pvalue), reach, resamples.n_resamples) for pvalue in pvalues]

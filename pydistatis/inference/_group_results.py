@@ -12,6 +12,7 @@ from pydistatis._errors import InputError, listing, option, quote
 from pydistatis._threads import serial_blas
 from pydistatis.core.linalg import Array, double_center
 from pydistatis.fit import DistatisResult, distatis
+from pydistatis.inference._effect_tests import judge
 from pydistatis.inference._effects import Effect
 from pydistatis.inference._moved import moved_items
 from pydistatis.inference._pvalues import LEVEL, format_pvalue, holm
@@ -233,7 +234,7 @@ class GroupTestResult(EffectResult):
             effect = Effect(
                 whole.tables, kept, people, codes, is_covariate=False, fades=whole.fades
             )
-            outcomes.append(effect.test(effect.gram(), self._asked, self._seed)[0][:2])
+            outcomes.append(judge(effect, effect.gram(), self._asked, self._seed)[0][:2])
         return np.array(outcomes).T
 
     @property

@@ -15,6 +15,7 @@ from pydistatis.core.storage.inspection import inspect
 from pydistatis.core.storage.sources import ArraySource
 from pydistatis.core.storage.stack import Reading, Stack
 from pydistatis.fit import DistatisResult, check_fit
+from pydistatis.inference._effect_tests import judge
 from pydistatis.inference._effects import Effect
 from pydistatis.inference._group_results import EffectResult, GroupTestResult
 from pydistatis.inference._panel import IncompletePanel
@@ -185,7 +186,7 @@ def _tested(
     fades = fit.tables.kind == "covariances"
     effect = Effect(_unit_tables(fit), kept, people, values, is_covariate=is_covariate, fades=fades)
     gram = effect.gram()
-    maps, permanova = effect.test(gram, n_resamples, stream)
+    maps, permanova = judge(effect, gram, n_resamples, stream)
     f, r2 = effect.permanova(gram)
     return maps._asdict() | {
         "f": float(f),

@@ -17,13 +17,14 @@ from pydistatis.inference._permute import rounds, sign_flips
 _PILOT = 200
 # No item is significant below this many standard errors, so there is no need to take more out.
 _WEAK = 1.5
+_NEAR_TOP = 0.5
 _FEWEST_LEFT = 4
 
 
 def moved_items(effect: Effect, n_resamples: int | None, rng: Rng) -> tuple[Array, Array]:
     """Return each item's share of the effect, and its p-value, allowing for the number of items."""
     n, count = effect.tables.storage.n_items, int(effect.informative.sum())
-    shapes, strengths = effect.shapes(effect.gram())
+    shapes, _, strengths = effect.shapes(effect.gram())
     if count < 2 or not shapes.any():
         return np.zeros(n), np.ones(n)
     contrasts, scheme = effect.contrasts(strengths).T, sign_flips(count)
@@ -58,12 +59,18 @@ def moved_items(effect: Effect, n_resamples: int | None, rng: Rng) -> tuple[Arra
     left, steps = np.ones(n, bool), []
     observed, step_of = np.empty(n), np.empty(n, int)
     while not steps or (observed[steps[-1]].max() > _WEAK and left.sum() >= _FEWEST_LEFT):
-        # What noise could explain is fitted anew, since a moved item distorts that too.
-        mask = np.outer(left, left)
-        cells = _unexplained(change * mask, basis((patterns * mask).reshape(len(patterns), -1).T))
-        observed[left], step_of[left] = scores(cells, left[:, None])[left, 0], len(steps)
+        cells, gains = np.zeros((n, n)), np.zeros(n)
+        among = (slice(None), *np.ix_(left, left))
+        cells[among[1:]], gains[left] = _refitted(change[among], patterns[among])
+        own = scores(cells, left[:, None])[:, 0]
+        observed[left], step_of[left] = own[left], len(steps)
+        # A strong effect raises every item's score alike. Of those near the top, the one to blame
+        # is the one whose removal leaves the least to explain.
+        is_near_top = own >= min(own.max(), _NEAR_TOP * own.max())
+        blamed = np.where(is_near_top, gains - expected @ left, -np.inf).argmax()
+        observed[blamed] = own.max()
         steps.append(left.copy())
-        left[np.where(left, observed, -np.inf).argmax()] = False
+        left[blamed] = False
     remaining = np.column_stack(steps)
 
     def exceedances(signs: Array) -> Array:
@@ -87,3 +94,19 @@ def _unexplained(changes: Array, patterns: Array) -> Array:
     flat = changes.reshape(-1, len(patterns))
     rest = flat - flat @ patterns @ patterns.T
     return np.asarray(np.square(rest, out=rest).reshape(changes.shape).sum(axis=-3))
+
+
+def _refitted(changes: Array, patterns: Array) -> tuple[Array, Array]:
+    """Return the unexplained squares, and how much of them would go with each item.
+
+    A moved item also distorts the fit of the patterns, so that is done anew without it.
+    """
+    n = changes.shape[1]
+    patterns = basis(patterns.reshape(len(patterns), -1).T)
+    flat = changes.reshape(len(changes), -1)
+    rest = (flat - flat @ patterns @ patterns.T).reshape(changes.shape)
+    squares, rows = np.square(rest).sum(axis=0), patterns.reshape(n, n, -1)
+    # Deleting an item's row and column from a regression on orthonormal columns.
+    pulls = rest.transpose(1, 0, 2) @ rows
+    inverses = np.linalg.pinv(np.eye(rows.shape[2]) - 2 * rows.mT @ rows, 1e-9, hermitian=True)
+    return squares, squares.sum(axis=1) + 2 * np.sum(pulls @ inverses * pulls, axis=(1, 2))

@@ -109,7 +109,10 @@ def group_codes(groups: Any, names: pd.Index, option: str = "groups") -> tuple[A
         raise InputError(f"{option} must give one label for each table; got {groups!r}.")
     elif isinstance(groups, pd.Series) and set(names) == set(groups.index):
         groups = groups.reindex(names)
-    codes, labels = pd.Index(list(groups), tupleize_cols=False).factorize()
+    is_numbers = isinstance(groups, np.ndarray) and groups.ndim == 1 and groups.dtype.kind in "iu"
+    codes, labels = pd.Index(
+        groups if is_numbers else list(groups), tupleize_cols=False
+    ).factorize()
     if len(codes) != len(names):
         raise InputError(f"{option} has {len(codes)} entries, but there are {len(names)} tables.")
     if codes.min() < 0:
