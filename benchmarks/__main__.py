@@ -21,6 +21,7 @@ NAMES = (
     "segments",
     "splits",
     "attributes",
+    "groups",
 )
 
 if __name__ == "__main__":

@@ -183,10 +183,18 @@ def error_rates(n_panels, rng):
         row(simulator.__name__ + f", {missing:.0%} missing" * (missing > 0), name, *cells)
 
 
+def item_errors(n_panels, rng):
+    names = ["5 and 20", "20 and 20", "12 people, 2 conditions"]
+    heading(f"Any item at 5%, with no difference; one group noisier: {n_panels} panels", "", *names)
+    for simulator in (sorts, nappings, ratings):
+        runs = (partial(false_items, simulator, DESIGNS[name], n_panels, rng) for name in names)
+        row(simulator.__name__, *(f"{run():.1%}; {run(noisier=1):.1%}" for run in runs))
+
+
 def real_splits(real, rng):
-    heading("Random groups that differ: 1,000 splits a cell", "study", "halves", "a fifth")
+    heading("Random groups that differ: 500 splits a cell", "study", "halves", "a fifth")
     for name, tables in real.items():
-        row(name, *(f"{random_splits(tables, share, 1000, rng):.1%}" for share in (0.5, 0.2)))
+        row(name, *(f"{random_splits(tables, share, 500, rng):.1%}" for share in (0.5, 0.2)))
 
 
 def coverages(real, n_panels, rng):
@@ -206,13 +214,14 @@ def coverages(real, n_panels, rng):
 
 
 def main(own_studies=()):
-    rng, real = np.random.default_rng(0), {"the beers": pds.datasets.load_beers()}
+    real = {"the beers": pds.datasets.load_beers()}
     for kind, path in (study.split(":", 1) for study in own_studies):
         real[Path(path).name] = pds.read(path, kind)
     speed()
-    error_rates(400, rng)
-    real_splits(real, rng)
-    coverages(real, 60, rng)
+    coverages(real, 40, np.random.default_rng(0))
+    real_splits(real, np.random.default_rng(0))
+    error_rates(200, np.random.default_rng(0))
+    item_errors(200, np.random.default_rng(0))
 
 
 if __name__ == "__main__":

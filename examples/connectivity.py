@@ -16,9 +16,10 @@ for state in states:
     matrices.append(np.corrcoef(sources[network] + 1.5 * rng.normal(size=(18, 200))))
 
 regions = [f"{'ABC'[n]}{i % 6 + 1}" for i, n in enumerate(network)]
-fit = pds.distatis(pds.Tables.from_covariances(matrices, items=regions), n_components=2)
+# A person's two scans are not independent, so they are resampled and compared together.
+tables = pds.Tables.from_covariances(matrices, items=regions).with_clusters(people)
+fit = pds.distatis(tables, n_components=2)
 print(fit)
-
-# A person's two scans are not independent, so they are resampled together.
-print(pds.bootstrap(fit, rng=0, clusters=people).ratios.round(1).head())
-pds.plots.partial_scores(fit, groups=states).figure.savefig("states.png", dpi=120)
+print(pds.group_test(fit, states, rng=0))
+by_state = pds.by_group(pds.bootstrap(fit, rng=0), states)
+pds.plots.group_map(by_state).figure.savefig("states.png", dpi=120)

@@ -60,6 +60,7 @@ def test_page(text, with_distatisr, request):
     [
         ("sorting", "beers.png"),
         ("napping", "wines.png"),
+        ("groups", "experts.png"),
         ("connectivity", "states.png"),
         pytest.param("moving_from_r", "faces.rds", marks=pytest.mark.live_r),
     ],

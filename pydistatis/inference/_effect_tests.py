@@ -41,7 +41,7 @@ def judge(effect: Effect, gram: Array, n_resamples: int | None, rng: Rng) -> lis
         least = statistics(observed[None])[0]
         least = least - 1e-9 * np.abs(least) - 1e-13
         # Batches stay in the cache, yet make the matrix products worth their while.
-        batch = min(max(2**15 // count, 128), 2**21 // (count * q)) + 1
+        batch = min(max(2**16 // effect.columns.size, 100), 2**21 // effect.columns.size + 1)
         cells = count * q * (4 + count // 100)
         for resamples in rounds(
             "Test of groups", scheme, n_resamples, stream, cells=cells, batch=batch

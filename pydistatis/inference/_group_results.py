@@ -95,9 +95,9 @@ class EffectResult:
         effect, count = self._effect, self.n_people
         if self.floor > LEVEL:
             verdict = f"the test cannot reach {LEVEL}, so it cannot tell whether {self._claim}."
-            if self.n_resamples and self.floor == 1 / (self.n_resamples + 1) == self._asked_floor:
+            if self._asked is not None and self.floor == 1 / (self._asked + 1):
                 advice = f"Use {option('n_resamples', 999)} or more."
-                return f"With only {self.n_resamples} resamples {verdict} {advice}"
+                return f"With only {self._asked} resamples {verdict} {advice}"
             return f"With {self._shortage} {verdict}"
         if self.within and (others := len(effect.informative) - count):
             return (
@@ -133,10 +133,6 @@ class EffectResult:
         if self.within:
             return f"only {people} whose own tables differ in {self.name},"
         return f"so few different values of {self.name} among {people},"
-
-    @property
-    def _asked_floor(self) -> float:
-        return 0.0 if self._asked is None else 1 / (self._asked + 1)
 
     @cached_property
     def _items(self) -> tuple[Array, Array]:
@@ -227,6 +223,8 @@ class GroupTestResult(EffectResult):
         if len(self._labels) == 2:
             return np.array([[self.pvalue], [self.floor]])
         whole, outcomes = self._effect, []
+        # Holm's correction multiplies the p-values, and with them their Monte Carlo error.
+        n_resamples = self._asked or max(9999, 20 * len(self._labels) ** 2)
         for pair in combinations(range(len(self._labels)), 2):
             members, kept = np.isin(self._codes, pair), whole.kept.copy()
             kept[whole.kept] = members
@@ -234,7 +232,7 @@ class GroupTestResult(EffectResult):
             effect = Effect(
                 whole.tables, kept, people, codes, is_covariate=False, fades=whole.fades
             )
-            outcomes.append(judge(effect, effect.gram(), self._asked, self._seed)[0][:2])
+            outcomes.append(judge(effect, effect.gram(), n_resamples, self._seed)[0][:2])
         return np.array(outcomes).T
 
     @property
@@ -249,7 +247,7 @@ class GroupTestResult(EffectResult):
     def _shortage(self) -> str:
         if self.within:
             return super()._shortage
-        return f"groups of only {listing(np.bincount(self._effect.values))} people,"
+        return f"so few people in the groups ({listing(np.bincount(self._effect.values))}),"
 
     def __repr__(self) -> str:
         table = pd.concat([self.sizes, self.agreement, self.rv.add_prefix("RV with ")], axis=1)
