@@ -93,10 +93,9 @@ def _between_people(effect: Effect, shapes: Shapes) -> Statistics:
     variances = (squares - shares**2 * total) * inflation
 
     precision = np.float32 if effect.n_rows > _MOST_IN_DOUBLE else np.float64
-    gram, removed, strengths, columns, variances, spreads = (
-        np.ascontiguousarray(x, precision)
-        for x in (*shapes, effect.columns.T, variances, ratio(squares, squares.mean()))
-    )
+    arrays = [*shapes, effect.columns.T, variances, ratio(squares, squares.mean())]
+    arrays = [np.ascontiguousarray(x, precision) for x in arrays]
+    gram, removed, strengths, columns, variances, spreads = arrays
     own_leverages = np.sum(columns**2, axis=0)
 
     def statistics(orders: Array) -> Array:

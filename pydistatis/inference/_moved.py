@@ -56,12 +56,13 @@ def moved_items(effect: Effect, n_resamples: int | None, rng: Rng) -> tuple[Arra
         means = np.maximum(expected @ left, 1e-12 * expected.sum())
         return np.where(left, (ratio(cells @ left, means) - 1) / spreads[:, None], -np.inf)
 
-    left, steps = np.ones(n, bool), []
+    left = np.ones(n, bool)
+    steps: list[Array] = []
     observed, step_of = np.empty(n), np.empty(n, int)
     while not steps or (observed[steps[-1]].max() > _WEAK and left.sum() >= _FEWEST_LEFT):
         cells, gains = np.zeros((n, n)), np.zeros(n)
-        among = (slice(None), *np.ix_(left, left))
-        cells[among[1:]], gains[left] = _refitted(change[among], patterns[among])
+        i, j = np.ix_(left, left)
+        cells[i, j], gains[left] = _refitted(change[:, i, j], patterns[:, i, j])
         own = scores(cells, left[:, None])[:, 0]
         observed[left], step_of[left] = own[left], len(steps)
         # A strong effect raises every item's score alike. Of those near the top, the one to blame
