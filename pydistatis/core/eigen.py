@@ -85,6 +85,8 @@ def largest_eigenvalues(cells: Array, factor: float = 1.0, center: bool = False)
     n = cells.shape[-1]
     if n > _SQUARING_SIZE:
         return _lanczos(cells, factor, center)
+    if cells.size <= _LAPACK_CELLS and factor == 1 and not center:
+        return np.linalg.eigvalsh(cells)[:, -1]
     values = np.empty(len(cells))
     for part in slices(len(cells), _CACHE_CELLS // n**2):
         tables = double_center(cells[part]) if center else cells[part]

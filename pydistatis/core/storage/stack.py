@@ -8,7 +8,7 @@ import numpy as np
 
 from pydistatis._errors import InputError
 from pydistatis._threads import slices
-from pydistatis.core.linalg import EPS, Array, row_offsets
+from pydistatis.core.linalg import EPS, Array, row_offsets, square_sums
 from pydistatis.core.similarity import Similarity
 from pydistatis.core.storage.blocks import Block, DenseBlock
 from pydistatis.core.storage.gram import gram_from_panels
@@ -121,10 +121,20 @@ class Stack(Storage):
             return np.concatenate([self.inner(self.take(group)) for group in groups], axis=1)
 
         # This pass also proves that the tables are unchanged, which a panel alone cannot.
-        return gram_from_panels(partial(self._panel, self._offsets()), count, n)
+        offsets = self._offsets()
+        if self.center and count <= n * n / 8:
+            # What centring removes is orthogonal to what it leaves, so it can go afterwards,
+            # unless a large constant part would cancel too many digits.
+            gram = gram_from_panels(partial(self._panel, None), count, n)
+            removed = np.column_stack([offsets * (2 * n) ** 0.5, offsets.sum(axis=1) * 2**0.5])
+            gram -= removed @ removed.T
+            if (square_sums(removed) <= 2000 * gram.diagonal()).all():
+                gram *= self.factor**2
+                return gram
+        return gram_from_panels(partial(self._panel, offsets), count, n)
 
-    def _panel(self, offsets: Array, rows: slice) -> Array:
-        """Return some rows of all tables, from the diagonal onward."""
+    def _panel(self, offsets: Array | None, rows: slice) -> Array:
+        """Return some rows of all tables, diagonal onward; as cross-products if given offsets."""
         onward = slice(rows.start, None)
         panel = self.source.read(_ALL, rows, onward)
         if self.reading.symmetrize:
@@ -132,7 +142,7 @@ class Stack(Storage):
         panel = _rescale(self.reading, panel, self._shrink)
         panel = np.require(panel, requirements=["OWNDATA", "C_CONTIGUOUS", "WRITEABLE"])
         self.source.release(_ALL)
-        if self.center:
+        if offsets is not None and self.center:
             panel -= offsets[:, None, onward]
             panel -= offsets[:, rows, None]
             panel *= self.factor
