@@ -108,23 +108,31 @@ class GroupRegions:
         if frame.index.nlevels == 1 and len(frame) == len(index):
             frame = frame.set_axis(index)
 
-        def covered(label: object, own: BootstrapResult) -> pd.DataFrame:
-            places = frame.xs(label) if frame.index.nlevels > 1 else frame
-            unseen = self.partial_scores.xs(label).isna()
-            places = places.fillna(0) if unseen.any(axis=None) else places
+        def covered(group: int, own: BootstrapResult) -> pd.DataFrame:
+            places = frame
+            if frame.index.nlevels > 1:
+                is_own = frame.index.get_level_values(0).isin(self.weights.index[[group]])
+                places = frame[is_own].droplevel(0)
+            if not self._is_placed[group].all():
+                places = places.fillna(0)
             return 1.0 * own.covers(places, level, axes).to_frame()
 
         return self._gathered(covered)["covered"] != 0
 
-    def _gathered(self, make: Callable[[object, BootstrapResult], pd.DataFrame]) -> pd.DataFrame:
+    @property
+    def _is_placed(self) -> Array:
+        """Which items each group has a score for."""
+        return self.partial_scores.notna().all(axis=1).to_numpy().reshape(len(self.weights), -1)
+
+    def _gathered(self, make: Callable[[int, BootstrapResult], pd.DataFrame]) -> pd.DataFrame:
         """Stack a frame of every group, with NaN where it has no region."""
-        parts = []
-        for label in self.weights.index:
-            frame = make(label, self.bootstraps.get(label, self.boot))
-            is_known = self.partial_scores.xs(label).notna().all(axis=1).to_numpy()
-            is_known = is_known.repeat(len(frame) // len(is_known)) & (label in self.bootstraps)
-            parts.append(frame * np.where(is_known, 1, np.nan)[:, None])
-        return pd.concat(parts, keys=self.weights.index, names=["group"])
+        labels, parts = self.weights.index, {}
+        for group, (label, is_placed) in enumerate(zip(labels, self._is_placed, strict=True)):
+            frame = make(group, self.bootstraps.get(label, self.boot))
+            is_known = is_placed.repeat(len(frame) // len(is_placed)) & (label in self.bootstraps)
+            parts[group] = frame * np.where(is_known, 1, np.nan)[:, None]
+        whole = pd.concat(parts, names=["group"])
+        return whole.set_axis(whole.index.set_levels([labels], level=[0]))
 
     def __iter__(self) -> Iterator[pd.Series | pd.DataFrame]:
         return iter((self.weights, self.partial_scores))

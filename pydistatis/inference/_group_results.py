@@ -178,7 +178,7 @@ class GroupTestResult(EffectResult):
 
     @cached_property
     def fits(self) -> dict[object, DistatisResult]:
-        """A fit of each group alone. A group is left out if its tables are too few for one."""
+        """A fit of each group alone. A group is left out if its gaps allow none."""
         fit, fits = self.fit, {}
         names, options = fit.tables.names[self._effect.kept], (fit.normalization, fit.similarity)
         for code, label in enumerate(self._labels):
@@ -191,7 +191,7 @@ class GroupTestResult(EffectResult):
     def agreement(self) -> pd.Series:
         """The `quality` of each group's own fit. By chance it is higher in a smaller group."""
         values = [self.fits[x].quality if x in self.fits else np.nan for x in self._labels]
-        return pd.Series(values, self._labels, name="agreement")
+        return pd.Series(values, self._labels, name="agreement").where(self.sizes > 1)
 
     @property
     def rv(self) -> pd.DataFrame:

@@ -42,6 +42,13 @@ def test_a_bootstrap_adds_regions_to_the_same_scores():
     assert not regions.covers(BEERS.scores + 10).any()
 
 
+def test_groups_may_be_crossed_as_tuples():
+    crossed = pds.by_group(BOOT, [(sex, "young") for sex in SEXES])
+    assert crossed.ellipses().index.equals(crossed.partial_scores.index)
+    assert_close(crossed.ellipses(), pds.by_group(BOOT, SEXES).ellipses().to_numpy())
+    assert crossed.covers(crossed.partial_scores).all()
+
+
 def test_the_regions_of_a_moved_item_lie_apart():
     groups, people = between(30, 30)
     fit = study(nappings, groups, people, np.random.default_rng(0), shift=2.5)
