@@ -27,6 +27,7 @@ from .inference import EffectResult as EffectResult
 from .inference import GroupRegions as GroupRegions
 from .inference import GroupScores as GroupScores
 from .inference import GroupTestResult as GroupTestResult
+from .inference import ItemGroupScores as ItemGroupScores
 from .inference import ItemTree as ItemTree
 from .inference import PairwiseResult as PairwiseResult
 from .inference import PanelSizeResult as PanelSizeResult
@@ -35,6 +36,7 @@ from .inference import VariablesResult as VariablesResult
 from .inference import attribute_test as attribute_test
 from .inference import bootstrap as bootstrap
 from .inference import by_group as by_group
+from .inference import by_item_group as by_item_group
 from .inference import consensus_test as consensus_test
 from .inference import covariate_test as covariate_test
 from .inference import dimension_test as dimension_test

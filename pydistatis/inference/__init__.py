@@ -8,6 +8,7 @@ from pydistatis.inference._descriptions import DescriptionResult
 from pydistatis.inference._dimensions import DimensionResult, dimension_test
 from pydistatis.inference._group_results import EffectResult, GroupTestResult
 from pydistatis.inference._groups import covariate_test, group_test, repeatability
+from pydistatis.inference._item_groups import ItemGroupScores, by_item_group
 from pydistatis.inference._item_tree import FIRM_SUPPORT, ItemTree, item_tree
 from pydistatis.inference._pairwise import PairwiseResult, pairwise_test
 from pydistatis.inference._panel_size import PanelSizeResult, panel_size
@@ -28,6 +29,7 @@ __all__ = [
     "GroupRegions",
     "GroupScores",
     "GroupTestResult",
+    "ItemGroupScores",
     "ItemTree",
     "PairwiseResult",
     "PanelSizeResult",
@@ -36,6 +38,7 @@ __all__ = [
     "attribute_test",
     "bootstrap",
     "by_group",
+    "by_item_group",
     "consensus_test",
     "covariate_test",
     "dimension_test",

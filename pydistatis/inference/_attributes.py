@@ -160,7 +160,7 @@ def attribute_test(
         )
     ratings = shared_ratings(tables)
     people = independent_units(fit, clusters, np.ones(tables.n_tables, bool))
-    centred, seen = centred_ratings(ratings.values), ~np.isnan(ratings.values).all(axis=2)
+    centred, seen = centred_ratings(ratings.values), np.sum(~np.isnan(ratings.values), axis=2) > 0
     # Any unit will do, and this one keeps the cubes of the ratings in range.
     centred = ratio(centred, np.abs(centred).max(axis=(0, 1)))
     values = pd.DataFrame(ratings.means()[0], tables.items, ratings.names)

@@ -117,7 +117,16 @@ def bootstrap(
     freedom = len(strata) - len(set(strata.tolist()))
     people = fit.tables.with_clusters(clusters).clusters
     return BootstrapResult(
-        fit, method, scores, alignment, len(strata), freedom, solution.scores, people, drawn
+        fit,
+        method,
+        scores,
+        alignment,
+        len(strata),
+        freedom,
+        solution.scores,
+        people,
+        drawn,
+        fit.tables.items,
     )
 
 

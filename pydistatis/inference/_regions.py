@@ -55,6 +55,8 @@ class BootstrapResult:
     _clusters: Labelling | None
     # How often each replicate drew each table, if the tables are blocks.
     _counts: Array
+    # What is placed: the items, or the means of their groups.
+    _names: pd.Index
 
     @property
     def n_aligned(self) -> int:
@@ -144,7 +146,7 @@ class BootstrapResult:
         angles[np.isnan(reach[:, 0])] = np.nan
         return pd.DataFrame(
             np.column_stack([centres, 2 * reach[:, ::-1], angles]),
-            self.fit.tables.items,
+            self._names.view(),
             ["x", "y", "width", "height", "angle"],
         )
 
@@ -171,7 +173,7 @@ class BootstrapResult:
         >>> bool(pds.bootstrap(fit, rng=0).covers(fit.scores + 10).any())
         False
         """
-        positions, items = axis_positions(axes, self.fit.n_components), self.fit.tables.items
+        positions, items = axis_positions(axes, self.fit.n_components), self._names.view()
         frame = pd.DataFrame(points)
         frame = frame.iloc[matching_order(items, frame.index, "The points")]
         if (named := self.fit.scores.columns[positions]).isin(frame.columns).all():
@@ -228,7 +230,7 @@ class BootstrapResult:
             raise InputError(f"{self._n_units} tables or clusters are too few for an ellipse.")
         # Hotelling's radius. The floor borrows from the other items, so a spread is known better
         # than from the tables alone: as if each five items brought their own degrees of freedom.
-        freedom = self._freedom * min(max(1, self.fit.tables.n_items / 5), _MOST_BORROWED)
+        freedom = self._freedom * min(max(1, len(self._names) / 5), _MOST_BORROWED)
         rest = freedom - dimensions + 1
         return float(dimensions * freedom / rest * fdtri(dimensions, rest, level)) ** 0.5
 
@@ -241,7 +243,7 @@ class BootstrapResult:
         """Return the centres and the standard errors, taking each axis on its own."""
         centres, variances = self._moments(np.arange(self.fit.n_components)[:, None])
         errors = np.sqrt(variances[:, :, 0, 0].T) * (1 if self.has_regions else np.nan)
-        items = self.fit.tables.items
+        items = self._names.view()
         return by_component(centres[:, :, 0].T, items), by_component(errors, items)
 
     def __repr__(self) -> str:

@@ -313,9 +313,10 @@ def _standard_errors(
     real_share = 1 - ratio(noise, np.square(centred_ratings(values[None])[0]).sum(axis=0))
     variances = squares / count / np.maximum(real_share, 0.01)[:, None]
     if boot._alignment is not None:
-        # An axis that is tied with the next may point anywhere among the n - 1 directions.
+        # A later axis that is tied may point anywhere among the directions that are left.
         n = np.maximum(np.sum(~np.isnan(values), axis=0), 2)[:, None]
         unexplained = 1 - np.cumsum(correlations**2, axis=1) + correlations**2
         rest = np.maximum(n - 1 - np.arange(correlations.shape[1]), 1)
-        variances = np.maximum(variances, boot._alignment.ties * 2 * unexplained / rest)
+        ties = boot._alignment.ties * (np.arange(correlations.shape[1]) >= boot.n_aligned)
+        variances = np.maximum(variances, ties * 2 * unexplained / rest)
     return np.sqrt(variances * boot._n_units / boot._freedom)

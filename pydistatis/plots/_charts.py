@@ -19,6 +19,7 @@ from pydistatis.plots.style import (
     add_legend,
     new_axes,
     plain_text,
+    series_style,
     shown,
 )
 from pydistatis.tables.labels import Labelling, group_codes
@@ -63,7 +64,7 @@ def weights(
         ax.scatter(ranks, values[order], 8, colors, linewidths=0, rasterized=len(values) > 5000)
         ax.set_xlabel("Tables, from the largest weight to the smallest")
     if names is not None:
-        add_legend(ax, names, marker="o")
+        add_legend(ax, names, [series_style(k) | {"marker": "o"} for k in range(len(names))])
     ax.axhline(1 / len(values), color=INK, linewidth=0.8, linestyle="--")
     ax.set(ylabel="Weight (dashed: equal weights)", title="Weights", ylim=(0, 1.08 * values.max()))
     return ax

@@ -1,6 +1,5 @@
-"""Tables, their groups and their covariates: on the table map, and on the item map."""
+"""The map of the tables, with their groups or a covariate."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,9 @@ from pydistatis._options import fraction
 from pydistatis.core.linalg import Array, ratio
 from pydistatis.fit import MAP_TOLERANCE, DistatisResult, check_fit
 from pydistatis.fit.frames import axis_positions
-from pydistatis.inference import GroupRegions, table_groups, table_values
-from pydistatis.plots._labels import Labels
-from pydistatis.plots._maps import Pair, _add_ellipse, _dots, _map_axes, _plane, partial_scores
+from pydistatis.inference import table_groups, table_values
+from pydistatis.plots._items import Pair, add_ellipse, dots, map_axes, plane, region_style
+from pydistatis.plots._labels import LabelChoice, Labels, chosen_labels
 from pydistatis.plots.style import (
     INK,
     PALETTE,
@@ -27,53 +26,6 @@ from pydistatis.plots.style import (
 from pydistatis.tables.labels import Labelling, group_codes
 
 
-def group_map(
-    regions: GroupRegions,
-    ax: Axes | None = None,
-    *,
-    level: float = 0.95,
-    axes: Pair = (1, 2),
-    colors: Labelling | None = None,
-) -> Axes:
-    """Draw where each group of tables puts each item, with its confidence ellipse.
-
-    Parameters
-    ----------
-    regions : GroupRegions
-        From ``by_group(bootstrap(fit), groups)``.
-    ax, axes, colors
-        As in `compromise_map`.
-    level : float
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-
-    Examples
-    --------
-    >>> import pydistatis as pds
-    >>> boot = pds.bootstrap(pds.distatis(pds.datasets.load_beers()), 200, rng=0)
-    >>> len(pds.plots.group_map(pds.by_group(boot, pds.datasets.load_beer_assessors())).patches)
-    16
-    """
-    if not isinstance(regions, GroupRegions):
-        raise InputError(
-            f"Expected by_group(bootstrap(fit), groups); got a {type(regions).__name__}."
-        )
-    ellipses = regions.ellipses(level, axes).to_numpy().reshape(len(regions.weights), -1, 5)
-    ax = partial_scores(
-        regions.boot.fit, ax, groups=regions.groups, color_by="group", axes=axes, colors=colors
-    )
-    for k, own in enumerate(ellipses):
-        for ellipse in own[~np.isnan(own).any(axis=1)]:
-            _add_ellipse(ax, ellipse, **_region_style(k, is_crowded=ellipses[..., 0].size > 60))
-    title = f"{level * 100:g}% ellipses by group" if regions.bootstraps else ax.get_title()
-    lines = [title, *textwrap.wrap(regions.caveat or "", 56)]
-    ax.set_title("\n".join(lines), parse_math=False, usetex=False)
-    ax.autoscale_view()
-    return ax
-
-
 def table_map(
     fit: DistatisResult,
     ax: Axes | None = None,
@@ -83,10 +35,9 @@ def table_map(
     level: float | None = 0.95,
     clusters: Labelling | None = None,
     axes: Pair = (1, 2),
+    labels: LabelChoice = None,
 ) -> Axes:
     """Draw the tables by their similarities. The further right, the more a table agrees.
-
-    Of more than 40 tables, the 12 that lie furthest from the rest are named.
 
     Parameters
     ----------
@@ -102,6 +53,9 @@ def table_map(
     clusters : sequence, dict or Series, optional
         The person behind each table; by default ``fit.tables.clusters``. A person counts once in
         a group's mean.
+    labels : bool, int or sequence, optional
+        Name all tables, none, so many of those furthest from the rest, or those listed. By
+        default all are named, but of more than 40 only 12.
 
     Returns
     -------
@@ -118,10 +72,10 @@ def table_map(
         raise InputError(f"Colour can show {option('groups')} or {option('covariate')}, not both.")
     wanted = max(axis_positions(axes, max(fit.tables.n_tables, 2))) + 1
     scores, explained = fit.table_map(wanted, tolerance=MAP_TOLERANCE)
-    points = _plane(scores.to_numpy(), axes)
-    ax = _map_axes(new_axes(ax, figure_size(0)), explained, axes, "Table map")
+    points = plane(scores.to_numpy(), axes)
+    ax = map_axes(new_axes(ax, figure_size(0)), explained, axes, "Table map")
     many = len(points) > 40
-    dots: dict[str, Any] = {
+    look: dict[str, Any] = {
         "s": 12 if many else 30,
         "alpha": 0.6 if many else 1,
         "linewidths": 0,
@@ -129,22 +83,24 @@ def table_map(
         "rasterized": len(points) > 5000,
     }
     if covariate is not None:
-        dots |= {"c": table_values(fit, covariate, clusters), "cmap": "viridis", "alpha": 1}
-        scale = ax.figure.colorbar(_dots(ax, points, **dots), ax=ax, shrink=0.7)
+        look |= {"c": table_values(fit, covariate, clusters), "cmap": "viridis", "alpha": 1}
+        scale = ax.figure.colorbar(dots(ax, points, **look), ax=ax, shrink=0.7)
         if (name := getattr(covariate, "name", None)) is not None:
             scale.set_label(shown([name])[0], **plain_text(10))
     elif groups is None and fit.groups is None:
-        _dots(ax, points, color=PALETTE[0], **dots)
+        dots(ax, points, color=PALETTE[0], **look)
     else:
         codes, names = table_groups(fit, groups, clusters)
         for k in range(len(names)):
-            _dots(ax, points[codes == k], **series_style(k), **dots)
+            dots(ax, points[codes == k], **series_style(k), **look)
         add_legend(ax, names)
         if level is not None:
             _draw_means(ax, fit, points, codes, clusters, fraction("level", level))
     offsets = ratio(points - np.median(points, axis=0), points.std(axis=0))
     remote = np.argsort(-np.linalg.norm(offsets, axis=1))
-    named = remote[:12] if many else remote
+    named = chosen_labels(
+        (12 if many else True) if labels is None else labels, scores.index, "table", remote
+    )
     Labels(ax, points[remote[:500]]).add(points[named], scores.index[named])
     return ax
 
@@ -170,23 +126,19 @@ def _draw_means(
         places = np.column_stack([np.bincount(own, x) / sizes for x in points[members].T])
         mean = places.mean(axis=0)
         size = 70 if len(points) <= 100 else 24
-        _dots(ax, mean[None], s=size, edgecolors=INK, linewidths=0.9, zorder=4, **series_style(k))
+        dots(ax, mean[None], s=size, edgecolors=INK, linewidths=0.9, zorder=4, **series_style(k))
         # Three people leave one degree of freedom, and an ellipse that would dwarf the map.
         if count > 3:
             variances, directions = np.linalg.eigh(np.cov(places.T) / count)
             squared_radius = 2 * (count - 1) / (count - 2) * fdtri(2, count - 2, level)
             height, width = 2 * np.sqrt(np.maximum(variances, 0) * squared_radius)
             angle = np.degrees(np.arctan2(directions[1, 1], directions[0, 1]))
-            _add_ellipse(ax, [*mean, width, height, angle], **_region_style(k, False), zorder=3.5)
+            add_ellipse(
+                ax,
+                [*mean, width, height, angle],
+                **region_style(series_style(k)["color"], False),
+                zorder=3.5,
+            )
     if ax.patches:
         ax.set_title(f"Table map, with {level * 100:g}% ellipses of the group means")
     ax.autoscale_view()
-
-
-def _region_style(index: int, is_crowded: bool) -> dict[str, Any]:
-    color = series_style(index)["color"]
-    return {
-        "edgecolor": color,
-        "facecolor": (color, 0.04 if is_crowded else 0.12),
-        "linewidth": 0.5 if is_crowded else 0.9,
-    }

@@ -1,36 +1,32 @@
-"""Maps of the items, the tables and the words."""
+"""Maps of the items: alone, with their confidence regions, or among their words."""
 
 import textwrap
-from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Literal, cast
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PathCollection
-from matplotlib.patches import Ellipse, Polygon
+from matplotlib.patches import Polygon
 
 from pydistatis._errors import InputError
 from pydistatis._options import one_of, whole_number
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult, check_fit, project_words
-from pydistatis.fit.frames import axis_positions
-from pydistatis.inference import BootstrapResult, by_group
-from pydistatis.plots._labels import Labels
-from pydistatis.plots.style import (
-    GREY,
-    INK,
-    PALETTE,
-    add_legend,
-    figure_size,
-    item_colors,
-    new_axes,
-    series_style,
+from pydistatis.inference import BootstrapResult, by_item_group
+from pydistatis.plots._items import (
+    FEW_ITEMS,
+    Items,
+    Pair,
+    Shown,
+    add_ellipse,
+    dots,
+    plane,
+    region_style,
 )
+from pydistatis.plots._labels import LabelChoice
+from pydistatis.plots.style import GREY, figure_size, new_axes
 from pydistatis.tables import Data
 from pydistatis.tables.labels import Labelling
-
-Pair = tuple[int, int]
 
 
 def compromise_map(
@@ -39,6 +35,9 @@ def compromise_map(
     *,
     axes: Pair = (1, 2),
     colors: Labelling | None = None,
+    item_groups: Labelling | None = None,
+    labels: LabelChoice = None,
+    show: Shown | None = None,
 ) -> Axes:
     """Draw the items on two axes of the compromise.
 
@@ -49,7 +48,15 @@ def compromise_map(
     axes : pair of int
         Counted from 1. A fit with one axis is drawn along a line.
     colors : sequence, dict or Series, optional
-        A colour for each item.
+        A colour for each item or item group, or one for all. By default only groups differ.
+    item_groups : sequence, dict or Series, optional
+        Each item's group, which gives it a colour and an entry in the legend.
+    labels : bool, int or sequence, optional
+        Name all items, none, so many of the outermost, or those listed. By default all are named,
+        unless only the means are shown.
+    show : {"items", "means", "both"}, optional
+        Whether the items or their groups' means get the names, and in other maps the regions and
+        partial scores. By default both do, but of more than 40 items in groups only the means.
 
     Returns
     -------
@@ -62,76 +69,8 @@ def compromise_map(
     'Axis 1 (28.8% of the inertia)'
     """
     check_fit(fit)
-    return _draw_items(fit, ax, axes, colors, "Compromise map")[0]
-
-
-def partial_scores(
-    fit: DistatisResult,
-    ax: Axes | None = None,
-    *,
-    groups: Labelling | None = None,
-    color_by: Literal["table", "group", "item"] | None = None,
-    axes: Pair = (1, 2),
-    colors: Labelling | None = None,
-) -> Axes:
-    """Draw where each table, or each group of tables, puts each item.
-
-    Parameters
-    ----------
-    fit, ax, axes, colors
-        As in `compromise_map`.
-    groups : sequence, dict or Series, optional
-        Each table's group; by default the fit's own groups.
-    color_by : {"table", "group", "item"}, optional
-        By default the tables or groups have the colours if there are at most eight.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-
-    Examples
-    --------
-    >>> import pydistatis as pds
-    >>> fit = pds.distatis(pds.datasets.load_beers())
-    >>> pds.plots.partial_scores(fit, groups=pds.datasets.load_beer_assessors()).get_title()
-    'Partial scores by group'
-    """
-    check_fit(fit)
-    names, means, what = fit.tables.names, fit.partial_scores, "table"
-    if groups is not None or fit.groups is not None:
-        totals, means = by_group(fit, groups)
-        names, what = totals.index, "group"
-    partial = means.to_numpy().reshape(len(names), fit.tables.n_items, -1)
-    if color_by is None:
-        color_by = "table" if len(names) <= len(PALETTE) else "item"
-    by_table = one_of("color_by", color_by, ("table", "group", "item")) != "item"
-    if by_table and colors is None:
-        colors = [INK] * fit.tables.n_items
-    ax, _ = _draw_items(fit, ax, axes, colors, f"Partial scores by {what}")
-
-    ends = _plane(partial, axes)
-    count = np.count_nonzero(~np.isnan(ends[:, :, 0]))
-    tints = np.tile(item_colors(fit.tables.items, colors), (len(names), 1, 1))
-    dots: dict[str, Any] = {"linewidths": 0, "zorder": 2, "rasterized": count > 5000}
-    dots["s"], dots["alpha"] = (
-        (16, 0.85) if count <= 300 else (6, 0.5) if count <= 5000 else (2, 0.2)
-    )
-    if by_table:
-        for k, own in enumerate(ends):
-            tints[k] = _dots(ax, own, **series_style(k), **dots).get_facecolor()
-        add_legend(ax, names)
-    else:
-        # A cloud of a million dots looks no different from an even share of them.
-        step = 1 + count // 50_000
-        _dots(ax, ends[::step].reshape(-1, 2), c=tints[::step].reshape(-1, 4), **dots)
-    if count <= 600:
-        starts = np.broadcast_to(_plane(fit.solution.scores, axes), ends.shape)
-        rays = list(np.stack([starts, ends], axis=2).reshape(-1, 2, 2))
-        lines = LineCollection(
-            rays, colors=tints.reshape(-1, 4), linewidths=0.7, alpha=0.45, zorder=1
-        )
-        ax.add_collection(lines, autolim=False)
-    return ax
+    items = Items(fit.tables.items, colors, item_groups, labels, show)
+    return items.draw_map(fit, ax, axes, "Compromise map")[0]
 
 
 def bootstrap_map(
@@ -142,13 +81,16 @@ def bootstrap_map(
     shape: Literal["ellipse", "hull"] = "ellipse",
     axes: Pair = (1, 2),
     colors: Labelling | None = None,
+    item_groups: Labelling | None = None,
+    labels: LabelChoice = None,
+    show: Shown | None = None,
 ) -> Axes:
     """Draw each item with its confidence region, or say in the title why there are none.
 
     Parameters
     ----------
     boot : BootstrapResult
-    ax, axes, colors
+    ax, axes, colors, item_groups, labels, show
         As in `compromise_map`.
     level : float
     shape : {"ellipse", "hull"}
@@ -168,24 +110,29 @@ def bootstrap_map(
     """
     if not isinstance(boot, BootstrapResult):
         raise InputError(f"Expected the result of bootstrap(); got a {type(boot).__name__}.")
-    shape, ellipses = one_of("shape", shape, ("ellipse", "hull")), boot.ellipses(level, axes)
+    shape, fit = one_of("shape", shape, ("ellipse", "hull")), boot.fit
+    items = Items(fit.tables.items, colors, item_groups, labels, show)
+    layers = [(boot, items.colors)] * items.shows_items
+    if items.shows_means:
+        means = by_item_group(boot, items.grouping()).regions
+        layers.append((cast(BootstrapResult, means), items.group_colors))
+    outlines = [own.ellipses(level, axes).to_numpy() for own, _ in layers]
     if not boot.has_regions:
-        return _draw_items(boot.fit, ax, axes, colors, textwrap.fill(str(boot.caveat), 56))[0]
-    title = f"{level * 100:g}% {shape}s, {boot.method} bootstrap"
+        return items.draw_map(fit, ax, axes, textwrap.fill(str(boot.caveat), 56))[0]
+    whose = "" if items.shows_items else " of the means"
+    title = f"{level * 100:g}% {shape}s{whose}, {boot.method} bootstrap"
     if boot.caveat:
         title += "\n(as in DistatisR: too small)"
-    ax, _ = _draw_items(boot.fit, ax, axes, colors, title)
-    tints, clouds = item_colors(boot.fit.tables.items, colors), _plane(boot.scores, axes)
-    for i, ellipse in enumerate(ellipses.to_numpy()):
-        style: dict[str, Any] = {
-            "edgecolor": tints[i],
-            "linewidth": 0.9 if len(tints) <= 40 else 0.5,
-        }
-        style["facecolor"] = (tints[i], 0.12 if len(tints) <= 40 else 0.04)
-        if shape == "hull":
-            ax.add_patch(Polygon(_hull(clouds[:, i], level), **style))
-        else:
-            _add_ellipse(ax, ellipse, **style)
+    ax, _ = items.draw_map(fit, ax, axes, title)
+    for (own, tints), ellipses in zip(layers, outlines, strict=True):
+        for i, ellipse in enumerate(ellipses):
+            style = region_style(tints[i], is_crowded=len(tints) > FEW_ITEMS)
+            if own is not boot:
+                style |= {"linewidth": 1.6, "zorder": 2}
+            if shape == "hull":
+                ax.add_patch(Polygon(_hull(plane(own.scores[:, i], axes), level), **style))
+            else:
+                add_ellipse(ax, ellipse, **style)
     ax.autoscale_view()
     return ax
 
@@ -199,12 +146,15 @@ def vocabulary(
     stretch: bool = False,
     axes: Pair = (1, 2),
     colors: Labelling | None = None,
+    item_groups: Labelling | None = None,
+    labels: LabelChoice = None,
+    show: Shown | None = None,
 ) -> Axes:
     """Draw the most used words among the items that they describe.
 
     Parameters
     ----------
-    fit, ax, axes, colors
+    fit, ax, axes, colors, item_groups, labels, show
         As in `compromise_map`.
     counts, stretch
         As in `pydistatis.project_words`.
@@ -228,62 +178,12 @@ def vocabulary(
     order = np.argsort(-totals[totals > 0].to_numpy(), kind="stable")
     words = words.iloc[order[: whole_number("n_words", n_words)]]
     ax = new_axes(ax, figure_size(len(words) + fit.tables.n_items))
-    ax, labels = _draw_items(fit, ax, axes, colors, "Vocabulary")
-    points = _plane(words.to_numpy(), axes)
-    _dots(ax, points, s=10, marker="x", linewidths=0.7, color=GREY)
-    labels.add(points, words.index, color="#555555", fontstyle="italic")
+    items = Items(fit.tables.items, colors, item_groups, labels, show)
+    ax, placer = items.draw_map(fit, ax, axes, "Vocabulary")
+    points = plane(words.to_numpy(), axes)
+    dots(ax, points, s=10, marker="x", linewidths=0.7, color=GREY)
+    placer.avoid(points).add(points, words.index, color="#555555", fontstyle="italic")
     return ax
-
-
-def _add_ellipse(ax: Axes, ellipse: Iterable[float], **style: Any) -> None:
-    x, y, width, height, angle = ellipse
-    # The bounding square gives the limits, far faster than tracing the curve.
-    turn = np.radians(angle)
-    reach = np.hypot(
-        [np.cos(turn) * width, np.sin(turn) * width],
-        [np.sin(turn) * height, np.cos(turn) * height],
-    )
-    ax.update_datalim([(x, y) - reach / 2, (x, y) + reach / 2])
-    ax.add_artist(Ellipse((x, y), width, height, angle=angle, **style))
-
-
-def _dots(ax: Axes, points: Array, **style: Any) -> PathCollection:
-    return ax.scatter(points[:, 0], points[:, 1], **style)
-
-
-def _plane(scores: Array, axes: Pair) -> Array:
-    """Return the two chosen columns; a second axis that does not exist is all zero."""
-    if scores.shape[-1] == 1:
-        scores = np.concatenate([scores, 0 * scores], axis=-1)
-    return scores[..., axis_positions(axes, scores.shape[-1])]
-
-
-def _map_axes(ax: Axes, explained: pd.Series, axes: Pair, title: str) -> Axes:
-    for axis, number in zip((ax.xaxis, ax.yaxis), axes, strict=True):
-        if number <= len(explained):
-            axis.set_label_text(f"Axis {number} ({explained.iloc[number - 1]:.1%} of the inertia)")
-        else:
-            axis.set_ticks([])
-    for line in (ax.axhline, ax.axvline):
-        line(0, color="#cccccc", linewidth=0.7, zorder=0)
-    ax.update_datalim([(0, 0)])
-    ax.set_aspect("equal", adjustable="datalim")
-    ax.margins(0.1)
-    ax.set_title(title)
-    return ax
-
-
-def _draw_items(
-    fit: DistatisResult, ax: Axes | None, axes: Pair, colors: Labelling | None, title: str
-) -> tuple[Axes, Labels]:
-    items, points = fit.tables.items, _plane(fit.solution.scores, axes)
-    tints = item_colors(items, colors)
-    ax = _map_axes(new_axes(ax, figure_size(len(items))), fit.explained, axes, title)
-    size = 42 if len(items) <= 40 else 26
-    _dots(ax, points, s=size, c=tints, edgecolors="white", linewidths=0.6, zorder=4.5)
-    # Items far from the origin shape the axes, so they are named first.
-    order = np.argsort(-np.linalg.norm(points, axis=1))
-    return ax, Labels(ax).add(points[order], items[order])
 
 
 def _hull(cloud: Array, level: float) -> Array:

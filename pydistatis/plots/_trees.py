@@ -16,19 +16,19 @@ from pydistatis.core.linalg import Array
 from pydistatis.core.trees import branch_members, cut
 from pydistatis.inference import FIRM_SUPPORT, ItemTree, SegmentResult
 from pydistatis.plots._charts import _heat
-from pydistatis.plots._labels import Labels
-from pydistatis.plots._maps import _dots, _plane
+from pydistatis.plots._items import Items, Shown, plane
+from pydistatis.plots._labels import LabelChoice
 from pydistatis.plots.style import (
     GREY,
     INK,
     PALETTE,
     add_legend,
-    item_colors,
     new_axes,
     plain_text,
     series_style,
     shown,
 )
+from pydistatis.tables.labels import Labelling
 
 # In inches, and in points.
 _ROW, _TALLEST = 0.125, 26
@@ -180,7 +180,15 @@ def segment_tree(segments: SegmentResult, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def segment_maps(segments: SegmentResult, ax: Sequence[Axes] | None = None) -> list[Axes]:
+def segment_maps(
+    segments: SegmentResult,
+    ax: Sequence[Axes] | None = None,
+    *,
+    colors: Labelling | None = None,
+    item_groups: Labelling | None = None,
+    labels: LabelChoice = None,
+    show: Shown | None = None,
+) -> list[Axes]:
     """Draw each segment's first two axes, on one scale, turned to face as the whole panel's do.
 
     Parameters
@@ -188,6 +196,8 @@ def segment_maps(segments: SegmentResult, ax: Sequence[Axes] | None = None) -> l
     segments : SegmentResult
     ax : sequence of matplotlib.axes.Axes, optional
         One for each segment.
+    colors, item_groups, labels, show
+        As in `compromise_map`.
 
     Returns
     -------
@@ -204,15 +214,15 @@ def segment_maps(segments: SegmentResult, ax: Sequence[Axes] | None = None) -> l
     panels = _new_panels(count, whole.tables.n_items) if ax is None else list(np.ravel(ax))  # type: ignore[arg-type]
     if len(panels) != count:
         raise InputError(f"ax must hold one Axes for each of {count} segments; got {len(panels)}.")
-    colors, reach = item_colors(whole.tables.items), 0.0
+    look, reach = Items(whole.tables.items, colors, item_groups, labels, show), 0.0
+    look.add_legend(panels[-1])
     for number, fit in segments.fits.items():
         panel, items = panels[number - 1], whole.tables.items.get_indexer(fit.tables.items)
-        points = _plane(fit.solution.scores, (1, 2))
-        left, _, right = np.linalg.svd(points.T @ _plane(whole.solution.scores[items], (1, 2)))
+        points = plane(fit.solution.scores, (1, 2))
+        left, _, right = np.linalg.svd(points.T @ plane(whole.solution.scores[items], (1, 2)))
         points = points @ left @ right
         reach = max(reach, 1.2 * np.abs(points).max())
-        _dots(panel, points, s=24 if len(items) <= 40 else 12, c=colors[items], zorder=3)
-        Labels(panel).add(points, fit.tables.items)
+        look.draw(panel, points, items)
         panel.set_xlabel(f"This plane has {fit.explained.iloc[:2].sum():.0%} of the inertia")
     for (number, size), panel in zip(segments.sizes.items(), panels, strict=True):
         homogeneity = segments.homogeneity[number]

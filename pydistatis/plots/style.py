@@ -14,14 +14,19 @@ from matplotlib.lines import Line2D
 from pydistatis._errors import InputError, quote
 from pydistatis._shipped import shipped
 from pydistatis.core.linalg import Array
-from pydistatis.tables.labels import Labelling, group_codes
 
 # Okabe and Ito's colour-blind-safe set, with Tol's wine and indigo for its faint yellow.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#332288")
+# For more than eight groups: as far apart as so many can be, and all dark enough on white.
+MANY_COLORS = (
+    *PALETTE,
+    *("#7A9A01", "#8C564B", "#E7298A", "#00CED1", "#9B30FF", "#005F3C", "#FA8072", "#606060"),
+    *("#D4C400", "#C00000", "#9999E0", "#66D066"),
+)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 INK, GREY = "#222222", "#999999"
 
-_LONGEST_LABEL = 32
+_LONGEST_LABEL, _LEGEND_ROWS = 32, 24
 _EAST_ASIAN_FONTS = {"Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Microsoft YaHei"}
 
 
@@ -74,13 +79,14 @@ def _known_color(color: Any) -> Any:
     return _r_colors()[name]
 
 
-def item_colors(items: pd.Index, chosen: Labelling | None = None) -> Array:
-    """Return each item's colour. It follows the label, not the order of the data."""
-    if chosen is not None:
-        codes, colors = group_codes(chosen, items, "colors")
-        return to_rgba_array(list(map(_known_color, colors)))[codes]
-    ranks = np.array([str(item) for item in items]).argsort().argsort()
-    return to_rgba_array(PALETTE)[ranks % len(PALETTE)]
+def chosen_colors(colors: Array | Sequence[object] | str) -> Array:
+    """Return one colour, or several, as rows of red, green, blue and opacity."""
+    return to_rgba_array(list(map(_known_color, [colors] if isinstance(colors, str) else colors)))
+
+
+def distinct_colors(count: int) -> Array:
+    """Return a colour for each of some groups; past 20 they repeat."""
+    return chosen_colors(MANY_COLORS)[np.arange(count) % len(MANY_COLORS)]
 
 
 def series_style(index: int) -> dict[str, Any]:
@@ -88,19 +94,31 @@ def series_style(index: int) -> dict[str, Any]:
     return {"color": PALETTE[index % len(PALETTE)], "marker": MARKERS[index % len(MARKERS)]}
 
 
-def add_legend(ax: Axes, labels: Sequence[object] | pd.Index, **style: Any) -> None:
-    """Name tables or groups beside the axes, where the names cover nothing."""
-    if len(labels) > 24:
+def add_legend(
+    ax: Axes, labels: Sequence[object] | pd.Index, styles: Sequence[dict[str, Any]] | None = None
+) -> None:
+    """Name tables or groups beside the axes, where the names cover nothing.
+
+    They follow any that an earlier call named. `styles` are by default those of `series_style`.
+    """
+    if not 0 < len(labels) <= 2 * _LEGEND_ROWS:
         return
-    handles = [Line2D([], [], linestyle="", **series_style(k) | style) for k in range(len(labels))]
+    styles = styles or [series_style(k) for k in range(len(labels))]
+    handles, texts = [Line2D([], [], linestyle="", **style) for style in styles], shown(labels)
+    if (earlier := ax.get_legend()) is not None and earlier.get_gid() == "groups":
+        handles = [*earlier.legend_handles, Line2D([], [], linestyle=""), *handles]  # type: ignore[list-item]
+        texts = [*(text.get_text() for text in earlier.get_texts()), "", *texts]
     legend = ax.legend(
         handles,
-        ["."] * len(labels),
+        ["."] * len(texts),
         loc="upper left",
         bbox_to_anchor=(1, 1),
+        ncols=-(-len(texts) // _LEGEND_ROWS),
         frameon=False,
         handletextpad=0.1,
+        columnspacing=0.5,
         fontsize=8,
     )
-    for text, label in zip(legend.get_texts(), shown(labels), strict=True):
+    legend.set_gid("groups")
+    for text, label in zip(legend.get_texts(), texts, strict=True):
         text.set(text=label, **plain_text(8))

@@ -100,13 +100,14 @@ def positions(items: pd.Index, own: pd.Index | None) -> np.ndarray | None:
 
 
 def group_codes(groups: Any, names: pd.Index, option: str = "groups") -> tuple[Any, pd.Index]:
-    """Return each table's group as a number, and the groups' labels."""
+    """Return each table's or item's group as a number, and the groups' labels."""
+    what = names.name if names.name in ("item", "item group") else "table"
     if isinstance(groups, Mapping):
         groups = pd.Series(list(groups.values()), index=as_labels(groups, f"The keys of {option}"))
     if isinstance(groups, pd.Series) and own_labels(groups.index, option) is not None:
         groups = groups.set_axis(as_labels(groups.index, option)).reindex(names)
     elif isinstance(groups, str) or not isinstance(groups, Iterable):
-        raise InputError(f"{option} must give one label for each table; got {groups!r}.")
+        raise InputError(f"{option} must give one label for each {what}; got {groups!r}.")
     elif isinstance(groups, pd.Series) and set(names) == set(groups.index):
         groups = groups.reindex(names)
     is_numbers = isinstance(groups, np.ndarray) and groups.ndim == 1 and groups.dtype.kind in "iu"
@@ -114,9 +115,9 @@ def group_codes(groups: Any, names: pd.Index, option: str = "groups") -> tuple[A
         groups if is_numbers else list(groups), tupleize_cols=False
     ).factorize()
     if len(codes) != len(names):
-        raise InputError(f"{option} has {len(codes)} entries, but there are {len(names)} tables.")
+        raise InputError(f"{option} has {len(codes)} entries, but there are {len(names)} {what}s.")
     if codes.min() < 0:
-        raise InputError(f"{option} has no entry for table {listing(names[codes < 0])}.")
+        raise InputError(f"{option} has no entry for {what} {listing(names[codes < 0])}.")
     return codes, labels
 
 

@@ -9,7 +9,7 @@ from matplotlib.colors import is_color_like, to_hex
 
 import pydistatis as pds
 from pydistatis._r_names import ARGUMENTS, FUNCTIONS
-from pydistatis.plots.style import item_colors
+from pydistatis.plots.style import chosen_colors
 
 FACES = pds.datasets.load_faces()
 
@@ -21,13 +21,13 @@ def test_rs_colour_names_work_in_plots():
     pyplot.close("all")
     assert drawn == ["#68228b", "#a2cd5a", "#7f7f7f", "#ff0000", "#112233", "#000000"]
     with pytest.raises(pds.InputError, match="'darkorchid9' is not a colour"):
-        item_colors(FACES.items, ["darkorchid9"] * 6)
+        chosen_colors("darkorchid9")
 
 
 def test_every_colour_that_only_r_names_is_rs(r):
     theirs = r.eval("sapply(colors(), function(x) rgb(t(col2rgb(x)), maxColorValue = 255))")
     theirs = theirs[[not is_color_like(name) for name in theirs.index]]
-    ours = item_colors(theirs.index, list(theirs.index))
+    ours = chosen_colors(list(theirs.index))
     assert [to_hex(color).upper() for color in ours] == theirs.tolist()
 
 
