@@ -28,7 +28,7 @@ def build(extract: Extract, request: Request, check: bool, **options: Any) -> Ta
     # What the user has spelled out stands, but a misspelt item is still a fault.
     tables = _construct(extract, names, request, **options, check=check and not extract.is_settled)
     if check and extract.is_settled and tables.missing is not None:
-        check_slips(tables.storage.seen, tables.items, tables.names)
+        check_slips(tables.storage.observed, tables.items, tables.names)
     if extract.people is not None:
         count = counted(len(set(extract.people)), "assessor")
         done = "were averaged" if request.average else "are a table each, and resampled together"

@@ -288,7 +288,7 @@ class Tables:
         data, notes = kind.screen(data, check)
         stored = kind.load(data)
         if check and stored.missing is not None:
-            check_slips(stored.storage.seen, stored.items, stored.names)
+            check_slips(stored.storage.observed, stored.items, stored.names)
         return cls(kind, stored, notes=tuple(notes))
 
     @property

@@ -69,9 +69,16 @@ def are_rankings(numbers: Array, axis: int = 0) -> Array:
 
 def has_rankings_in_rows(numbers: Array) -> bool:
     """Tell whether the rows, and not the columns, are the rankings."""
-    if min(numbers.shape) < 3 or are_rankings(numbers[:200], 1).mean() < 0.75:
-        return False
-    return bool(are_rankings(numbers, 0).mean() < 0.5)
+
+    def share(lines: Array) -> float:
+        # A ranking may have lost an item or two, or stand beside a column such as age.
+        length = lines.shape[1]
+        ranks = np.sort(np.where((lines >= 0) & (lines <= length + 2), np.floor(lines), np.nan))
+        are_different = (np.diff(ranks) > 0).sum(axis=1) + 1 == np.isfinite(ranks).sum(axis=1)
+        are_many = np.isfinite(ranks).sum(axis=1) >= max(5, length - 3)
+        return float((are_rankings(lines, 1) | (are_different & are_many)).mean())
+
+    return min(numbers.shape) > 2 and share(numbers[:200]) >= 0.75 and share(numbers.T) < 0.5
 
 
 def has_sorts_in_rows(codes: Array) -> bool:
@@ -216,19 +223,24 @@ def check_diagonal(source: Source, names: pd.Index) -> None:
             )
 
 
-def check_slips(seen: Array, items: pd.Index, names: pd.Index) -> None:
+def check_slips(observed: Array, items: pd.Index, names: pd.Index) -> None:
     """Refuse an item that stands only where another is absent, as a misspelling of it does."""
-    count, counts = len(seen), seen.sum(axis=0)
-    apart = seen.T.astype(np.float32) @ seen.astype(np.float32) == 0
+    seen = observed.any(axis=2)
+    count, counts, n = len(seen), seen.sum(axis=0), len(items)
+    apart = ~observed.any(axis=0) & (counts[:, None] <= counts) & ~np.eye(n, dtype=bool)
     covers = counts[:, None] + counts == count
     is_lone = (counts[:, None] == 1) & (2 * counts > count)
-    for rare, usual in np.argwhere(apart & (covers | is_lone) & (counts[:, None] <= counts)):
+    # In a list of pairs, two spellings in one table share out an item's pairs between them.
+    pairs = observed.sum(axis=2) - observed.diagonal(axis1=1, axis2=2)
+    for rare, usual in np.argwhere(apart & (covers | is_lone | (counts == count))):
         one, other = (re.sub(r"\d+", "0", label_key(items[k])) for k in (rare, usual))
         are_alike = one != other and SequenceMatcher(None, one, other).ratio() > 0.75
         # However they are spelled, one swap in an otherwise complete panel is no design.
-        is_swap = count > 3 and counts[rare] == 1 and seen.sum() == count * (len(items) - 1)
-        if are_alike or (is_swap and covers[rare, usual]):
+        is_swap = count > 3 and counts[rare] == 1 and seen.sum() == count * (n - 1)
+        is_split = n > 5 and (pairs[:, rare] + pairs[:, usual] == n - 2).all()
+        is_split = is_split and not (observed[:, rare] & observed[:, usual]).any()
+        if are_alike or (is_swap and covers[rare, usual]) or (is_split and not covers[rare, usual]):
             refuse(
-                f"Only table {listing(names[seen[:, rare]], 3)} has the item {quote(items[rare])}, "
-                f"and lacks {quote(items[usual])}. If they are one item, spell it one way."
+                f"Table {listing(names[seen[:, rare]], 3)} has the item {quote(items[rare])} where "
+                f"it lacks {quote(items[usual])}. If they are one item, spell it one way."
             )

@@ -98,7 +98,7 @@ def parse_numbers(
     for k in np.flatnonzero(np.isnan(values)):
         if words[k][:1].isalpha():
             continue
-        for mark in decimal or ",.":
+        for mark in decimal or (",." if "," in words[k] else ".,"):
             if not math.isnan(number := _local_number(words[k], mark)):
                 values[k], has_commas = number, has_commas or "," in words[k]
                 break

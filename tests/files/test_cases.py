@@ -118,7 +118,7 @@ def test_the_side_tables_of_a_cube_are_not_fitted():
 
 
 def test_a_misspelt_item_is_named():
-    with pytest.raises(pds.InputError, match="has the item 'Milet', and lacks 'Millet'"):
+    with pytest.raises(pds.InputError, match="has the item 'Milet' where it lacks 'Millet'"):
         read("misspelt_item.csv", "sorting")
     assert read("misspelt_item.csv", "sorting", check=False).n_items == 7
 
@@ -165,3 +165,17 @@ def test_other_objects_do_not_block_a_sort(name, options):
 def test_a_far_stray_cell_is_refused_before_the_sheet_is_loaded():
     with pytest.raises(pds.InputError, match="stray cell, AW1000000"):
         read("stray_far_cell.xlsx", "sorting")
+
+
+@pytest.mark.parametrize("name", ["qualtrics_groups", "qualtrics_three_headers"])
+@pytest.mark.parametrize("headers", [2, 3])
+def test_a_whole_qualtrics_export(tmp_path, name, headers):
+    rows = (CASES / f"{name}.csv").read_text().splitlines()
+    before = ["StartDate,Progress", "Start Date,Progress", "{ImportId},{}", *["2024-05-01,100"] * 4]
+    rows = [
+        f"{start},{row},{'Q9' if k == 0 else k}"
+        for k, (start, row) in enumerate(zip(before, rows, strict=True))
+    ]
+    (tmp_path / "export.csv").write_text("\n".join(["My survey", *rows[:headers], *rows[3:]]))
+    tables, expected = pds.read(tmp_path / "export.csv"), read(f"{name}.csv", "sorting")
+    assert tables.frame.equals(expected.frame)

@@ -124,6 +124,13 @@ def test_rankings_are_found_along_either_axis(saved):
         pds.Tables.from_ranks(RANKS.T)
 
 
+def test_rankings_in_rows_that_lost_an_item_or_gained_an_age(saved, following):
+    rows = pd.concat([RANKS.T, 7 - RANKS.T.set_axis(list("efgh"))])
+    assert list(pds.read(saved(rows.drop(columns="Rye")), "ranks").names) == list(rows.index)
+    aged = rows.assign(Age=[31, 45, 28, 60, 22, 39, 54, 47])
+    assert_same(following(saved(aged), "ranks"), pds.Tables.from_ranks(rows.T))
+
+
 def test_what_is_no_sort(saved, following):
     assert_same(following(saved(RANKS), "sorting"), pds.Tables.from_ranks(RANKS))
     maps = pd.DataFrame(RNG.integers(0, 60, (6, 4)), SORTS.index, ["X1", "Y1", "X2", "Y2"])
@@ -134,10 +141,20 @@ def test_what_is_no_sort(saved, following):
 
 def test_a_slip_is_refused_in_any_kind_but_an_incomplete_design_is_not():
     blocks = {who: SCORES.loc[who] for who in PEOPLE}
-    with pytest.raises(pds.InputError, match="'Cy' has the item 'Tef', and lacks 'Teff'"):
+    with pytest.raises(pds.InputError, match="'Cy' has the item 'Tef' where it lacks 'Teff'"):
         pds.Tables.from_blocks(blocks | {"Cy": blocks["Cy"].rename({"Teff": "Tef"})})
     rotated = {who: own.drop(item) for (who, own), item in zip(blocks.items(), ITEMS, strict=False)}
     assert pds.Tables.from_blocks(rotated).n_items == 6
+
+
+@pytest.mark.parametrize("slip", ["Tef", "Barley"])
+def test_a_slip_in_one_row_of_a_list_of_pairs(slip):
+    rows = [(who, a, b, RNG.random()) for who in PEOPLE for a in ITEMS for b in ITEMS if a < b]
+    frame = pd.DataFrame(rows, columns=["subject", "from", "to", "distance"])
+    assert pds.read(frame.drop(frame.index[frame["to"] == "Teff"][0]), "distances").n_items == 6
+    frame.loc[frame.index[frame["to"] == "Teff"][0], "to"] = slip
+    with pytest.raises(pds.InputError, match=f"'Ann' has the item '{slip}' where it lacks 'Teff'"):
+        pds.read(frame, "distances")
 
 
 def sessions(frame, name="Session"):

@@ -80,12 +80,12 @@ def read_stacked(cells: Cells, request: Request) -> Extract | None:
     share_items = all(2 * len(x & y) >= len(y) for x, y in pairwise(items))
     if not share_items or sum(map(len, items)) < is_data.sum():
         return None
-    blocks, titles, header = [], [], list(map(str, cells.columns))
+    blocks, titles, header = [], list[tuple[str, ...]](), list(map(str, cells.columns))
     for previous, (start, end) in zip([0, *edges[:-1, 1]], edges, strict=True):
         above = [cells.texts(row) for row in cells.codes[previous:start]]
         header = next((row for row in reversed(above) if any(row[1:])), header)
         lone = [row[0] for row in above if not any(row[1:])]
-        titles.append(lone[-1] if lone else header[0])
+        titles.append((header[0], lone[-1] if lone else "", str(len(titles) + 1)))
         used = np.asarray(cells.codes[start:end].any(axis=0))
         names = ["", *(name for name, is_used in zip(header[1:], used[1:], strict=True) if is_used)]
         table = Columns(names, cells.take(slice(start, end), used), [])
@@ -95,8 +95,8 @@ def read_stacked(cells: Cells, request: Request) -> Extract | None:
         labels, table = wide.split_wide(table.without(unwanted), request)
         numbers = (table := _without_text(table)).body.numbers()
         blocks.append(Extract([numbers], [labels], None, table.notes, None, [table.names]))
-    are_names = len(set(titles) - {""}) == len(titles)
-    stacked = join(blocks, titles if are_names else [str(k + 1) for k in range(len(titles))])
+    options = zip(*titles, strict=True)
+    stacked = join(blocks, next(own for own in options if len(set(own) - {""}) == len(blocks)))
     stacked.notes[:0] = [f"Layout: {len(blocks)} blocks, one below the other.", *cells.notes]
     return stacked
 

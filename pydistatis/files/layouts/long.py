@@ -70,7 +70,7 @@ def refuse_unnamed_long(table: Columns, request: Request, is_likely: bool) -> No
         return
     codes = table.body.codes
     # Wide tables of few columns are not told from long ones by a first column that repeats.
-    repeats = not table.is_numeric(0) and len(pd.unique(codes[:, 0])) <= len(codes) / 2
+    repeats = not table.is_numeric(0) and 1 < len(pd.unique(codes[:, 0])) <= len(codes) / 2
     if crossed := crossed_columns(codes[:, : 3 if len(table.names) > 7 and not repeats else 8]):
         assessor, item = (table.names[k] for k in crossed)
         if role(assessor) == "item" or role(item) == "assessor":

@@ -15,7 +15,7 @@ from pydistatis.files.formats.cells import Cells
 from pydistatis.files.layouts import long, wide
 from pydistatis.files.layouts.columns import Columns
 from pydistatis.files.layouts.surveys import read_piles
-from pydistatis.tables.evidence import has_rankings_in_rows, has_sorts_in_rows
+from pydistatis.tables.evidence import are_rankings, has_rankings_in_rows, has_sorts_in_rows
 from pydistatis.tables.roles import are_assessor_codes, is_corner, role
 
 _COORDINATE = re.compile(r"[xy][\W_]*\d+|.+[\W_][xy]", re.I)
@@ -53,10 +53,10 @@ def _orientation(table: Columns, request: Request) -> tuple[Columns, bool]:
     """Return the table, and whether its content or else its names show assessors in rows."""
     body, names = table.body, table.names
     if request.kind == "ranks":
-        if table.is_numeric(0) and has_rankings_in_rows(body.values[body.codes]):
-            return replace(table, is_bare=True), True
-        if has_rankings_in_rows(body.values[body.codes[:, 1:]]):
-            return table, True
+        # Without a column of labels, the whole rows are the rankings.
+        is_bare = table.is_numeric(0) and are_rankings(body.values[body.codes], 1).mean() > 0.75
+        if has_rankings_in_rows(body.values[body.codes[:, 1 - is_bare :]]):
+            return replace(table, is_bare=table.is_bare or bool(is_bare)), True
     if request.kind == "sorting" and has_sorts_in_rows(body.codes[:, 1:]):
         return table, bool(body.is_text(body.codes[:, 1:]).any())
     if request.table_axis is not None or are_assessor_codes(names[1:]) or not table.has_header:

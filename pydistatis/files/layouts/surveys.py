@@ -3,36 +3,40 @@
 import os
 import re
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from pydistatis.files._request import Extract
+from pydistatis.files._request import Extract, skipped
 from pydistatis.files.formats.cells import Cells
 from pydistatis.files.layouts.columns import Columns
 
+# The respondents' column, as the first and the second header name it.
+_RESPONSE_ID = ("responseid", "response id")
+
 
 def qualtrics_columns(cells: Cells) -> Columns | None:
-    """Return the respondents and the largest question, from under Qualtrics's three headers."""
-    if len(cells.rows) < 4 or not cells.word(cells.codes[2, 0]).startswith('{"ImportId"'):
+    """Return the respondents and the largest question, from under Qualtrics's several headers."""
+    marks = [k for k, word in enumerate(cells.words) if word.lower() in _RESPONSE_ID]
+    if len(marks) < 2:
         return None
-    _, wordings, ids = map(cells.texts, cells.codes[:3])
-    questions = [found[0] if (found := re.search(r"QID\d+", own)) else "" for own in ids]
+    places = np.argwhere(np.isin((cells := cells.trimmed()).codes[:-2], marks))
+    if len(places) != 2:
+        return None
+    (top, person), (second, _) = places
+    ids, wordings, third = map(cells.texts, cells.codes[[top, second, second + 1]])
     # Beside each pile of "pick, group and rank" stand columns with the order of its cards.
-    answers = [k for k, own in enumerate(ids) if "_GROUP" in own]
-    answers = answers or [k for k, own in enumerate(questions) if own]
-    person = [k for k, own in enumerate(ids) if "_recordId" in own]
-    if not answers or not person:
+    answers = [k for k, own in enumerate(ids) if own.upper().endswith("_GROUP")]
+    answers = answers or [k for k, own in enumerate(ids) if "_" in own]
+    if not answers:
         return None
-    largest = Counter(questions[k] for k in answers).most_common(1)[0][0]
-    answers = [k for k in answers if questions[k] == largest]
-    stem = re.match(r"(.* - )?", os.path.commonprefix([wordings[k] for k in answers]))  # noqa: RUF071
-    names = [own.removeprefix(stem[0] if stem else "") for own in wordings]
-    names[person[0]] = "respondent"
-    table = Columns(names, cells.take(slice(3, None)), list(cells.notes))
-    others = [k for k in range(len(names)) if k not in person + answers]
-    return replace(table.without(others), has_assessors_in_rows=True)
+    largest = Counter(ids[k].partition("_")[0] for k in answers).most_common(1)[0][0]
+    kept = [person, *(k for k in answers if ids[k].partition("_")[0] == largest)]
+    shared = os.path.commonprefix([wordings[k] for k in kept[1:]])  # noqa: RUF071
+    names = [wordings[k][len(re.sub(r"(.* \W )?.*", r"\1", shared, count=1)) :] for k in kept[1:]]
+    body = cells.take(slice(second + 1 + ("ImportId" in third[person]), None), kept)
+    notes = [*cells.notes, *skipped("column", np.delete(ids, kept).tolist())]
+    return Columns(["respondent", *names], body, notes, has_assessors_in_rows=True)
 
 
 def read_piles(table: Columns) -> Extract | None:
