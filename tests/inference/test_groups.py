@@ -228,3 +228,12 @@ def test_repeatability_tells_a_steady_person_from_a_random_one():
     assert np.isnan(found.loc["once", "rv"])
     others = fit.rv.to_numpy()[is_steady][:, ~is_steady].mean()
     assert found.loc["steady", "rv_with_others"] == pytest.approx(others)
+
+
+def test_a_few_erratic_people_do_not_hide_a_difference():
+    rng, groups = np.random.default_rng(0), between(10, 30)[0]
+    common, change = (x + x.T for x in rng.normal(size=(2, 60, 60)))
+    noise = rng.normal(size=(40, 60, 60)) * np.where(np.arange(40) < 32, 0.2, 5)[:, None, None]
+    cube = 30 * np.eye(60) + common + 0.15 * groups[:, None, None] * change + noise + noise.mT
+    fit = pds.distatis(pds.Tables.from_covariances(cube, check=False))
+    assert pds.group_test(fit, groups, rng=0).pvalue <= 0.01
