@@ -8,7 +8,7 @@ import pandas as pd
 
 from pydistatis._errors import InputError, listing, option
 from pydistatis.core.storage.sources import Source
-from pydistatis.files._request import Extract, Request, counted, skipped
+from pydistatis.files._request import Extract, Request, skipped
 from pydistatis.files.formats.cells import name_list
 from pydistatis.tables import Tables
 from pydistatis.tables.evidence import check_slips
@@ -30,9 +30,8 @@ def build(extract: Extract, request: Request, check: bool, **options: Any) -> Ta
     if check and extract.is_settled and tables.missing is not None:
         check_slips(tables.storage.observed, tables.items, tables.names)
     if extract.people is not None:
-        count = counted(len(set(extract.people)), "assessor")
-        done = "were averaged" if request.average else "are a table each, and resampled together"
-        extract.notes.append(f"The sessions of each of the {count} {done}.")
+        done = "averaged" if request.average else "a table each, and are resampled together"
+        extract.notes.append(f"Each person's sessions are {done}.")
     notes = (*extract.notes, *tables.notes)
     if request.average and request.kind == "napping":
         # Two sheets of one person may be turned any way, so their distances are averaged.

@@ -241,7 +241,7 @@ class Blocks(Kind):
         rows, widths, items, _, columns = cast(Variables, stored.variables)
         keys = [people.repeat(widths), columns[0].append(list(columns[1:]))]
         means = pd.DataFrame(rows, columns=items).groupby(keys, sort=False).mean()
-        return self, self.load(means.T)
+        return self, self.load({who: means.loc[who].T for who in people.unique()})
 
     def new_rows(self, stored: Stored, data: Any) -> tuple[Array, pd.Index]:
         rows, widths, _, names, columns = cast(Variables, stored.variables)

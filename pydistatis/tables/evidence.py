@@ -76,7 +76,8 @@ def has_rankings_in_rows(numbers: Array) -> bool:
         ranks = np.sort(np.where((lines >= 0) & (lines <= length + 2), np.floor(lines), np.nan))
         are_different = (np.diff(ranks) > 0).sum(axis=1) + 1 == np.isfinite(ranks).sum(axis=1)
         are_many = np.isfinite(ranks).sum(axis=1) >= max(5, length - 3)
-        return float((are_rankings(lines, 1) | (are_different & are_many)).mean())
+        is_no_chance = len(lines) > 5 and (are_different & are_many).mean() > 0.9
+        return 1.0 if is_no_chance else float(are_rankings(lines, 1).mean())
 
     return min(numbers.shape) > 2 and share(numbers[:200]) >= 0.75 and share(numbers.T) < 0.5
 
@@ -124,7 +125,12 @@ def check_panel(frame: pd.DataFrame, kind: str) -> None:
             f"describes the items, pass {in_read('drop', frame.columns[odd])}."
         )
     # A description of the assessors: a row or two with a sort of value that no other row has.
-    for odd, share in (fractions & is_sort, 0), (large, 0.7), (is_text, 0.7):
+    for odd, share in (
+        (fractions & is_sort, 0),
+        (large, 0.7),
+        (is_text, 0.7),
+        (filled & ~is_text, 0.7),
+    ):
         rows = odd.any(axis=1)
         is_rare = count > 2 and 0 < rows.sum() <= min(3, n // 4)
         if is_rare and (odd[rows].sum(axis=1) > np.maximum(share * filled[rows].sum(1), 0)).all():
@@ -225,7 +231,7 @@ def check_diagonal(source: Source, names: pd.Index) -> None:
 
 def check_slips(observed: Array, items: pd.Index, names: pd.Index) -> None:
     """Refuse an item that stands only where another is absent, as a misspelling of it does."""
-    seen = observed.any(axis=2)
+    seen = np.asarray(observed.any(axis=2))
     count, counts, n = len(seen), seen.sum(axis=0), len(items)
     apart = ~observed.any(axis=0) & (counts[:, None] <= counts) & ~np.eye(n, dtype=bool)
     covers = counts[:, None] + counts == count

@@ -11,6 +11,9 @@ from pydistatis.tables.roles import is_corner, is_one_of_a_series, is_row_count,
 
 def familiar(x: Any) -> Any:
     """Convert a polars frame, a scikit-bio matrix or rsatoolbox's RDMs; leave the rest."""
+    if isinstance(x, pd.DataFrame) and x.columns.nlevels == 2:
+        # `pivot` puts the assessors below the variables.
+        return x.swaplevel(axis=1) if role(str(x.columns.names[1])) == "assessor" else x
     if isinstance(x, np.ndarray | pd.DataFrame | pd.Series):
         return x
     if hasattr(x, "collect_schema"):

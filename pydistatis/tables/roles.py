@@ -15,7 +15,7 @@ _ROLES = {
     "value": "value rank ranking rating score intensity distance dist dissimilarity similarity "
     "correlation covariance weight presence same coordinate freq",
     "session": "session ses sess replicate replication rep repetition repeat run seance visit",
-    "design": "order ordre position serving presentation booth day date",
+    "design": "order ordre position serving presentation booth day date time timestamp",
     "x": "x",
     "y": "y",
     "summary": "total sum mean average median sd",

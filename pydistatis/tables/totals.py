@@ -40,6 +40,9 @@ def sums_up(row: Array, others: Array, name: str) -> bool:
         return bool(is_ample and np.allclose(values, np.nansum(numbers, axis=0)))
     if not used.any():
         return False
+    # Under a sort stands each assessor's number of groups.
+    if len(values) > 2 and values.tolist() == [len(set(x[np.isfinite(x)])) for x in numbers.T]:
+        return True
     with warnings.catch_warnings(action="ignore"):
         functions = _STATISTICS.get(words_of(name)[-1].removesuffix("s"), _TOTALS)
         expected = np.array([function(numbers, axis=0) for function in functions])

@@ -40,6 +40,7 @@ def assert_same(tables, expected):
         {"Blind": [412, 87, 935, 260, 741, 558] * 4},
         {"Price": [1.5, 2.25, 3, 1.5, 4, 9] * 4},
         {"Code": RNG.permutation(900)[:24] + 100},
+        {"Sample": RNG.permutation(900)[:24] + 100},
         {"Glass": RNG.permutation(900)[:24] + 100},
         {"Order": ORDER},
         {"Volgorde": ORDER},
@@ -66,6 +67,14 @@ def test_named_columns_are_attributes_whatever_they_hold(saved):
     assert_same(
         tables, pds.Tables.from_blocks({who: frame.loc[who] for who in PEOPLE}, check=False)
     )
+
+
+def test_assessors_below_their_variables(saved):
+    frame = (
+        SCORES.rename(index={who: f"J{k}" for k, who in enumerate(PEOPLE)}).unstack(0).loc[ITEMS]
+    )
+    np.testing.assert_allclose(pds.read(saved(frame), "blocks").to_cube(), PROFILE.to_cube())
+    np.testing.assert_allclose(pds.Tables.from_blocks(frame).to_cube(), PROFILE.to_cube())
 
 
 def test_the_rankings_of_a_flash_profile_are_no_serving_order(saved):
@@ -114,6 +123,12 @@ def test_a_description_of_the_assessors_under_a_sort(saved, following, row):
     frame.loc["about"] = row
     assert_same(following(saved(frame), "sorting"), pds.Tables.from_sorting(SORTS))
     assert pds.read(saved(frame), check=False).n_items == 7
+
+
+@pytest.mark.parametrize("sorts", [SORTS, SORTS.map("pile {}".format)])
+def test_the_number_of_groups_under_a_sort(saved, following, sorts):
+    frame = pd.concat([sorts, sorts.nunique().to_frame("Total").T])
+    assert_same(following(saved(frame), "sorting"), pds.Tables.from_sorting(sorts))
 
 
 def test_rankings_are_found_along_either_axis(saved):
@@ -176,7 +191,9 @@ def test_sessions_are_tables_of_their_person(saved, following, name, is_tidy):
 
     mean = (SCORES + second) / 2
     expected = pds.Tables.from_blocks({who: mean.loc[who] for who in PEOPLE})
-    assert_same(pds.read(saved(both), "blocks", replicates=name, average=True), expected)
+    averaged = pds.read(saved(both), "blocks", replicates=name, average=True)
+    assert_same(averaged, expected)
+    assert list(averaged.blocks["Bo"].columns) == list(SCORES.columns)
 
 
 @pytest.mark.parametrize(

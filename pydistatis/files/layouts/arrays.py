@@ -55,12 +55,10 @@ def from_cube(cube: Any, where: str, request: Request) -> Extract:
     if len(set(cube.shape)) == 3:
         raise OtherContentError(f"{where} has shape {cube.shape}, so its tables are not square.")
     source, items, names = gather(cube, "covariances", request.table_axis)
-    extract = Extract(
-        source,
-        [None if isinstance(items, pd.RangeIndex) else pd.Index(map(spell, items))] * len(names),
-        None if isinstance(names, pd.RangeIndex) else list(map(spell, names)),
-        [f"Layout: a cube of shape {cube.shape}, with {counted(len(names), 'matrix')}."],
-    )
+    labels = None if isinstance(items, pd.RangeIndex) else pd.Index(map(spell, items))
+    named = None if isinstance(names, pd.RangeIndex) else list(map(spell, names))
+    note = f"Layout: a cube of shape {cube.shape}, with {counted(len(names), 'matrix')}."
+    extract = Extract(source, [labels] * len(names), named, [note])
     lacks_diagonal = np.isnan((first := source.table(0)).diagonal()).all()
     if filled_side(first) or (lacks_diagonal and request.diagonal is None):
         extract.tables, notes = completed(extract.arrays(), request)

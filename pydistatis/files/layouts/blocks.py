@@ -140,7 +140,10 @@ def _with_both_headers(table: Columns) -> Columns:
             table = replace(table, names=names, body=body.take(slice(start, None)))
     if above is None or len(set(above[1:]) - {""}) < 2 or not above[1]:
         return replace(table, above=None)
-    return replace(table, above=pd.Series(above).replace("", None).ffill().fillna("").tolist())
+    above = pd.Series(above).replace("", None).ffill().fillna("").tolist()
+    if are_assessor_codes(table.names[1:]):
+        above, table = table.names, replace(table, names=["", *above[1:]])
+    return replace(table, above=above)
 
 
 def _owners(table: Columns, request: Request) -> list[str] | None:

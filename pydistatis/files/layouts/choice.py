@@ -23,6 +23,8 @@ from pydistatis.tables.same_group import NotSortsError, groups_from_pairs, is_sa
 
 def interpret(content: Content, where: str, request: Request) -> Extract:
     """Read cells, a data frame or an array as the kind of tables that was asked for."""
+    if request.wants_matrices and not request.among_several and getattr(content, "ndim", 2) < 3:
+        request.refuse(["table_axis"], f"{where}, which is no cube")
     if isinstance(content, Cells):
         return _from_cells(content, request)
     if isinstance(content, pd.DataFrame):

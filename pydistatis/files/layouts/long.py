@@ -43,7 +43,10 @@ def long_columns(table: Columns, request: Request) -> tuple[int, int, list[int]]
         assessors, items = assessors or unnamed, items or unnamed
     if not assessors or not items or assessors == items or len(table.names) < 3:
         return None
-    # Scores may be named Wine or Table: the columns that tell the most rows apart are the keys.
+    # Scores may be named Wine, and each glass may have a sample code. The items come again for each
+    # assessor, and the two together tell the most rows apart.
+    if len(items) > 1:
+        items = [k for k in items if 2 * table.keys(k).max() < len(table.body.rows)] or items
     pairs = [(assessor, item) for assessor in assessors for item in items]
     counts = [len(pd.unique(table.keys(*pair))) for pair in pairs] if len(pairs) > 1 else [0]
     best = [pair for pair, count in zip(pairs, counts, strict=True) if count == max(counts)]
@@ -118,7 +121,8 @@ def owners(table: Columns, request: Request, assessor: int, cell: Array, used: l
     else:
         spare = [k for k in range(len(table.names)) if levels(k) == turn.max() + 1 and separates(k)]
         advice = option("replicates", table.names[spare[0]]) if spare else option("average", True)
-        refuse_repeats(body, keys, [assessor, *used], f" If these are replicates, pass {advice}.")
+        advice = f" If these are replicates, pass {advice}." * bool(spare or turn.mean() > 0.2)
+        refuse_repeats(body, keys, [assessor, *used], advice)
     of_row, pairs = pd.factorize(person * len(sessions) + session)
     refuse_repeats(body, of_row * size + cell, [assessor, *named, *used])
     both = [(people[k // len(sessions)], sessions[k % len(sessions)]) for k in pairs]

@@ -63,9 +63,7 @@ def label_column(table: Columns, request: Request) -> int | None:
         return table.one_of(named, "items")
     if is_named and (role(names[0]) not in ("x", "y", "value", "group") or not table.is_numeric(0)):
         return 0 if table.is_unique(0) or role(names[0]) != "group" else None
-    if len(names) == 1:
-        return None
-    for column in 0, len(names) - 1:
+    for column in (0, len(names) - 1) if len(names) > 1 else ():
         own, others = body.codes[:, column], np.delete(body.codes, column, axis=1)
         # A few repeats are typing errors in the labels; many make it an assessor's groups.
         is_varied = len(pd.unique(own)) > (0.6 * len(own) if column == 0 else len(own) - 1)
@@ -74,7 +72,8 @@ def label_column(table: Columns, request: Request) -> int | None:
         if is_words and np.isin(own, others).mean() < 0.5:
             return column
     numbers, rest = body.values[body.codes[:, 0]], body.values[body.codes[:, 1:]]
-    is_data = request.has_items or (table.has_header and is_one_of_a_series(names, 0))
+    is_data = request.has_items or len(names) == 1
+    is_data |= table.has_header and is_one_of_a_series(names, 0)
     if is_data or not table.is_unique(0) or has_fractions(numbers):
         return None
     if np.fmin.reduce(numbers) > 2 * np.fmax.reduce(rest, None, initial=0):
