@@ -206,17 +206,30 @@ def _ritz(factor: float, diagonal: Array, beside: Array, noise: Array) -> tuple[
     return values, ratio(np.abs(beside[:, -1] * vectors[:, -1]), allowed)
 
 
-def first_gram_eigenvalues(tables: Array) -> Array:
-    """Return the first eigenvalue of X'X, to about five digits, for each X in a stack."""
-    size, count = tables.shape[1:]
-    if min(size, count) <= 16:
-        products = tables.mT @ tables if count <= size else tables @ tables.mT
-        return np.linalg.eigvalsh(products.astype(float))[:, -1]
-    # The eigenvalue's error is about the square of the vector's.
-    return power_iteration(
-        lambda vectors, some: np.vecmat(np.matvec(some, vectors), some),
-        tables,
-        np.ones((len(tables), count), tables.dtype),
-        tolerance=1e-5**0.5,
-        most_rounds=300,
-    )[0]
+def dominant_eigenvalues(multiply: Callable[[Array], Array], start: Array) -> Array:
+    """Return the first eigenvalue of many Gram matrices, to four or five digits, in few products.
+
+    `multiply` applies each matrix to its own row. This is Lanczos, from the rows of `start`. A
+    row's value is fixed once it has converged, so that it does not depend on the other rows.
+    """
+    values, unsolved = np.zeros(len(start)), np.ones(len(start), bool)
+    diagonals, lengths = [], [np.sqrt(square_sums(start))]
+    previous, image = np.zeros_like(start), start
+    while unsolved.any():
+        vector = ratio(image, lengths[-1][:, None])
+        image = multiply(vector)
+        diagonals.append(np.vecdot(image, vector))
+        image -= diagonals[-1][:, None] * vector + lengths[-1][:, None] * previous
+        lengths.append(np.sqrt(square_sums(image)))
+        previous, each = vector, np.arange(len(diagonals))
+        lower = np.zeros((len(start), len(each), len(each)))
+        lower[:, each, each], lower[:, each[1:], each[:-1]] = (
+            np.transpose(diagonals),
+            np.transpose(lengths)[:, 1:-1],
+        )
+        ritz, directions = np.linalg.eigh(lower[unsolved])
+        # The eigenvalue lies above its estimate by at least the squared residual over its size.
+        gain = ratio((lengths[-1][unsolved] * directions[:, -1, -1]) ** 2, ritz[:, -1])
+        values[unsolved] = ritz[:, -1] + gain
+        unsolved[unsolved] = gain > 1e-4 * np.abs(ritz[:, -1])
+    return values

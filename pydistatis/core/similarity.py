@@ -6,25 +6,21 @@ import numpy as np
 
 from pydistatis._options import require_memory
 from pydistatis._threads import slices, threaded_sum
-from pydistatis.core.eigen import first_eigenpair, first_gram_eigenvalues, power_iteration
+from pydistatis.core.eigen import first_eigenpair, power_iteration
 from pydistatis.core.krylov import block_lanczos
 from pydistatis.core.linalg import (
     Array,
     descending_eigh,
-    orders_within,
     packed,
     principal_axes,
     ratio,
     square_sums,
     unshuffled_parts,
 )
-from pydistatis.core.storage.protocol import SMALL_CELLS, Storage, Survey
+from pydistatis.core.storage.protocol import Storage, Survey
 
 # Up to this many tables, forming the matrix costs less than a pass for each of many resamples.
 _FORMED_FOR_RESAMPLES = 1500
-# The larger a study, the less its quality varies between shuffles, so the fewer it needs.
-_CHANCE_CELLS, _FEWEST_SHUFFLES, _MOST_SHUFFLES = 2**22, 4, 200
-_CHANCE_BATCH = 2**19
 
 
 class Similarity:
@@ -100,30 +96,6 @@ class Similarity:
         """Each table's cosines with `linalg.unshuffled_parts`."""
         parts = self.storage.inner(unshuffled_parts(self.storage.n_items))
         return ratio(parts, self.survey.sizes[:, None])
-
-    def shuffled_quality(self, orders: Array) -> Array:
-        """Return the first eigenvalue's share for each of the (shuffles, tables, items) orders."""
-        n_shuffles, count, n = orders.shape
-        rows = np.empty((n_shuffles, count, n * (n + 1) // 2))
-        for part in slices(count, SMALL_CELLS // (n_shuffles * n * n)):
-            tables = self.storage.take(part) * self.factors[part, None, None]
-            each, order = np.arange(len(tables))[:, None, None], orders[:, part]
-            rows[:, part] = packed(tables[each, order[..., :, None], order[..., None, :]])
-        return first_gram_eigenvalues(rows.mT) / float(self.lengths @ self.lengths)
-
-    def chance_quality(self, people: Array) -> float | None:
-        """Return the mean quality in some shuffles, or None if that would not be quick.
-
-        The tables with the same number in `people` are shuffled alike, as far as their items allow.
-        """
-        count, n = self.storage.n_tables, self.storage.n_items
-        n_shuffles = min(_CHANCE_CELLS // (count * n * n), _MOST_SHUFFLES)
-        if n_shuffles < _FEWEST_SHUFFLES:
-            return None
-        keys = np.random.default_rng(0).random((n_shuffles, people.max() + 1, n))[:, people]
-        orders = orders_within(self.storage.strata, keys)
-        batches = slices(n_shuffles, _CHANCE_BATCH // (count * n * n))
-        return float(np.concatenate([self.shuffled_quality(orders[x]) for x in batches]).mean())
 
     def leading(self, count: int, tolerance: float) -> tuple[Array, Array]:
         """Return the first `count` eigenvalues and eigenvectors, up to the rank."""

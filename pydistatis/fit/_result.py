@@ -11,6 +11,7 @@ from pydistatis._errors import InputError, listing, quote
 from pydistatis._options import Normalization, SimilarityName, require_memory, whole_number
 from pydistatis.core.distatis import Solution
 from pydistatis.core.linalg import Array, descending_eigh, ratio, round_off, squared_distances
+from pydistatis.core.shuffles import chance_quality
 from pydistatis.fit._alignment import reference_scores, signs_towards
 from pydistatis.fit._summary import Summary
 from pydistatis.fit.frames import by_axis, by_component, stacked
@@ -78,7 +79,7 @@ class DistatisResult:
         """
         clusters = self.tables.clusters
         people = np.arange(len(self.tables)) if clusters is None else clusters.factorize()[0]
-        return self.solution.similarity.chance_quality(people)
+        return chance_quality(self.solution.similarity, people)
 
     @property
     def rv(self) -> pd.DataFrame:

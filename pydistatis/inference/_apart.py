@@ -9,7 +9,7 @@ agree on which items stand alone.
 import numpy as np
 
 from pydistatis.core.linalg import Array, ratio, square_sums
-from pydistatis.inference._resampling import person_sums
+from pydistatis.core.passes import person_sums
 
 # With equal noise, two samples of one product are nearer than average in most tables.
 _MOST_TABLES = 0.75

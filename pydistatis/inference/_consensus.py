@@ -1,26 +1,25 @@
 """Do the tables agree more than chance would have them?"""
 
+import threading
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from pydistatis._errors import InputError, listing, option
-from pydistatis._options import require_memory
+from pydistatis._errors import listing, option
 from pydistatis._random import Rng
-from pydistatis._threads import slices
-from pydistatis.core.completion import center_observed
-from pydistatis.core.eigen import first_gram_eigenvalues
-from pydistatis.core.linalg import Array, packed, ratio, square_sums
+from pydistatis.core.linalg import Array
+from pydistatis.core.shuffles import Shuffler
 from pydistatis.fit import DistatisResult, check_fit
 from pydistatis.inference._moments import shuffled_moments
 from pydistatis.inference._permute import Resamples, rounds, shuffles
 from pydistatis.inference._pvalues import LEVEL, format_pvalue, in_order, step_down_exceedances
-from pydistatis.inference._resampling import independent_units, person_sums
+from pydistatis.inference._resampling import independent_units
 from pydistatis.tables.labels import Labelling
 
 # Shuffled tables are held in single precision, so statistics this close count as ties.
 _TIE = 1e-5
+_ORDERS_PER_PASS = 32
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,7 +132,8 @@ def consensus_test(
     rng : None, int, numpy.random.Generator or RRandom
     clusters : sequence, dict or Series, optional
         The person that each table belongs to, by default ``fit.tables.clusters``. One person's
-        tables are shuffled together, and compared with other people's.
+        tables are shuffled together, among items that the same ones have, and compared
+        with other people's.
 
     Returns
     -------
@@ -146,49 +146,26 @@ def consensus_test(
     0.001
     """
     check_fit(fit)
-    tables, kept = _unit_tables(fit)
+    kept, n = fit.solution.tables.survey.sizes > 0, fit.tables.n_items
     people = independent_units(fit, clusters, kept)
-    shuffler = _Shuffler(tables, fit.tables.storage.strata[kept], people)
-    count, n, _ = tables.shape
-    is_complete = fit.tables.missing is None
+    shuffler = Shuffler(fit.solution.similarity, people, lengths=kept * 1.0)
+    observed = shuffler.statistics(np.broadcast_to(np.arange(n), (1, *shuffler.strata.shape)))[0]
+    chance, spread = shuffled_moments(shuffler)
+    is_complete, count, n_cells = fit.tables.missing is None, len(people), n * (n + 1) // 2
 
-    as_given = np.broadcast_to(np.arange(n), (1, *shuffler.strata.shape))
-    unshuffled = shuffler.cells(as_given)
-    # The fit's weights depend on every table, so the others count the same here.
-    own = person_sums(unshuffled[:, 0].T, people)
-    others = (own.sum(axis=0, dtype=float) - own).astype(np.float32)[people]
-    others = np.ascontiguousarray(
-        ratio(others, np.sqrt(square_sums(others))[:, None]).T, np.float32
-    )
-    chance, spread = shuffled_moments(unshuffled[:, 0].T, others.T, shuffler.strata[people])
-
-    def statistics(orders: Array) -> Array:
-        """Return the overall statistic, then each table's RV with the others, by replicate."""
-        cells = shuffler.cells(orders)
-        if is_complete:
-            overall = first_gram_eigenvalues(cells.transpose(1, 0, 2)) / count
-        else:
-            by_table = np.tile(np.arange(n), (len(orders), len(kept), 1))
-            by_table[:, kept] = orders[:, people]
-            overall = fit.solution.similarity.shuffled_quality(by_table)
-        return np.column_stack([overall, np.einsum("pbk,pk->bk", cells, others)]).astype(np.float32)
-
-    observed = statistics(as_given)[0]
+    # A batch is worth some passes over the tables. Its size sets the draws, so it is the same
+    # whether or not they are in memory.
+    per_pass = min(_ORDERS_PER_PASS, 2**24 // (count * n), 2**19 // n_cells)
     for resamples in rounds(
         "Consensus test",
-        shuffles(shuffler.strata),
+        shuffles(shuffler.strata)._replace(draw=shuffler.draw),
         n_resamples,
         rng,
         # However small a table is, ordering its items and keeping its result cost something.
-        cells=unshuffled.size * (1 if is_complete else 4) + 200 * count,
-        batch=max(1, min(2**16 // (count * n), 2**21 // unshuffled.size)),
+        cells=count * (n_cells * (1 if is_complete else 4) + 200),
+        batch=max(1, per_pass, min(2**16 // (count * n), 2**21 // (count * n_cells))),
     ):
-        require_memory(12 * resamples.n_resamples * count, "Keeping every table's shuffled RV")
-        null = resamples.collect(statistics)
-        raw = resamples.pvalues((null >= observed - _TIE).sum(axis=0))
-        every = np.vstack([observed, null])
-        floors = (every >= every.max(axis=0) - _TIE).mean(axis=0)
-        adjusted = np.maximum(_step_down(every[:, 1:], chance, spread, resamples), raw[1:])
+        null, raw, floors, adjusted = _pvalues(shuffler, resamples, observed, chance, spread)
         if resamples.settles(np.concatenate([raw, floors, adjusted])):
             break
 
@@ -203,69 +180,37 @@ def consensus_test(
         float(observed[0]) if is_complete and fit.similarity != "rv" else fit.quality,
         float(raw[0]),
         float(floors[0]),
-        null[:, 0].astype(float),
+        null.astype(float),
         pd.DataFrame(columns, fit.tables.names[kept], dtype=float).reindex(fit.tables.names),
         resamples.exact,
     )
 
 
-def _step_down(every: Array, mean: Array, spread: Array, resamples: Resamples) -> Array:
-    """Adjust the tables' p-values, given their observed RVs and below those the shuffled ones."""
-    observed, null = every[0], every[1:]
+def _pvalues(
+    shuffler: Shuffler, resamples: Resamples, observed: Array, mean: Array, spread: Array
+) -> tuple[Array, Array, Array, Array]:
+    """Return the shuffles' qualities, all raw p-values and floors, and the tables' adjusted ones.
+
+    The tables' shuffled RVs, which have this `mean` and `spread`, are counted and not kept.
+    """
+    ties = np.append(_TIE * observed[0], np.full(len(mean), _TIE))
     # A table that no shuffle changes scores minus infinity.
     mean, spread = np.where(spread < _TIE, np.inf, mean), np.maximum(spread, _TIE)
-    scores = (observed - mean - _TIE) / spread
-    counts = sum(
-        step_down_exceedances((null[part] - mean) / spread, scores)
-        for part in slices(len(null), 2**16 // len(scores))
-    )
-    return in_order(resamples.pvalues(counts), scores)
+    scores = (observed[1:] - mean - _TIE) / spread
+    n_reached, n_stepped = np.zeros(len(observed), int), np.zeros(len(scores), int)
+    highest, n_highest, lock = observed.copy(), np.ones(len(observed), int), threading.Lock()
 
+    def count(orders: Array) -> Array:
+        null = shuffler.statistics(orders)
+        with lock:
+            n_reached[:] += (null >= observed - ties).sum(axis=0)
+            n_stepped[:] += step_down_exceedances((null[:, 1:] - mean) / spread, scores)
+            n_highest[null.max(axis=0) > highest + ties] = 0
+            np.maximum(highest, null.max(axis=0), out=highest)
+            n_highest[:] += (null >= highest - ties).sum(axis=0)
+        return null[:, 0].copy()
 
-def _unit_tables(fit: DistatisResult) -> tuple[Array, Array]:
-    """Return the tables that hold anything, at size one and zero in gaps; and which they are."""
-    storage, _, _, survey = fit.solution.tables
-    count, n = fit.tables.n_tables, fit.tables.n_items
-    require_memory(16 * count * n * n, "The consensus test holds the tables in memory, and")
-    tables = np.empty((count, n, n), np.float32)
-    for part in slices(count, 2**20 // n**2):
-        some = ratio(storage.take(part), survey.sizes[part, None, None])
-        if fit.tables.missing is not None:
-            mask = storage.observed[part]
-            if fit.tables.options.get("center", True):
-                some = center_observed(some, mask)
-            sizes = np.sqrt(square_sums(some * mask))
-            some = ratio(some * mask, (sizes * (sizes > 1e-10))[:, None, None])
-        tables[part] = some
-    kept = np.asarray(tables.any(axis=(1, 2)))
-    return tables if kept.all() else tables[kept], kept
-
-
-class _Shuffler:
-    """Reorders the items of all tables, for several replicates at once."""
-
-    def __init__(self, tables: Array, strata: Array, people: Array) -> None:
-        self.count, self.n = strata.shape
-        self.people = people
-        self.strata = np.empty((people.max() + 1, self.n), int)
-        self.strata[people] = strata
-        if (self.strata[people] != strata).any():
-            raise InputError(
-                "One cluster's tables have different items, so they cannot be shuffled together."
-            )
-        # Weighted beforehand, any order's upper triangle is that order's packed table.
-        upper, weights = np.triu_indices(self.n), np.empty((self.n, self.n), np.float32)
-        weights[upper] = weights.T[upper] = packed(np.ones((self.n, self.n)))
-        tables *= weights
-        self.flat = tables.ravel()
-
-    def cells(self, orders: Array) -> Array:
-        """Turn (replicates, people, items) orders into (cells, replicates, tables) triangles."""
-        n, orders = self.n, orders.transpose(2, 0, 1).take(self.people, axis=2)
-        row_starts = (orders + n * np.arange(self.count)) * n
-        cells = np.empty((n * (n + 1) // 2, *orders.shape[1:]), np.float32)
-        done = 0
-        for i in range(n):
-            self.flat.take(row_starts[i] + orders[i:], out=cells[done : done + n - i], mode="clip")
-            done += n - i
-        return cells
+    qualities = resamples.collect(count)
+    raw = resamples.pvalues(n_reached)
+    adjusted = np.maximum(in_order(resamples.pvalues(n_stepped), scores), raw[1:])
+    return qualities, raw, np.minimum(resamples.pvalues(n_highest - 1), raw), adjusted

@@ -15,9 +15,9 @@ import pandas as pd
 from pydistatis._errors import listing
 from pydistatis._random import Rng
 from pydistatis.core.linalg import Array, ratio
+from pydistatis.core.passes import person_sums
 from pydistatis.inference._permute import Scheme, rounds, shuffles
 from pydistatis.inference._pvalues import LEVEL, false_discovery, in_order, step_down_exceedances
-from pydistatis.inference._resampling import person_sums
 
 
 class Chance(NamedTuple):

@@ -11,9 +11,9 @@ import numpy as np
 
 from pydistatis._random import Rng, generator
 from pydistatis.core.linalg import Array, ratio
+from pydistatis.core.passes import person_sums
 from pydistatis.inference._effects import Effect, Shapes
 from pydistatis.inference._permute import Scheme, rounds, shuffles, sign_flips
-from pydistatis.inference._resampling import person_sums
 
 # Takes a stack of arrangements, and returns a row of statistics for each.
 Statistics = Callable[[Array], Array]

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pydistatis.core.linalg import Array, double_center, ratio, squared_distances
+from pydistatis.core.passes import person_sums
 from pydistatis.core.similarity import Similarity
-from pydistatis.inference._resampling import person_sums
 
 # Fewer items have too few distances to spare a third direction for noise.
 _FEWEST_FOR_FADING = 8

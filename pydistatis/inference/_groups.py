@@ -1,5 +1,6 @@
 """Do known groups of tables differ, does a covariate change them, and do replicates agree?"""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -205,7 +206,9 @@ def _unit_tables(fit: DistatisResult) -> Similarity:
     tables, n = fit.solution.tables, fit.tables.n_items
     if fit.tables.missing is not None:
         stand_ins = np.zeros((len(fit.tables), n, n))
-        stand_ins[tables.usable] = next(IncompletePanel(fit, range(len(fit.tables))).tables())
+        parts = IncompletePanel(fit, range(len(fit.tables))).tables()
+        for k, table in zip(np.flatnonzero(tables.usable), chain.from_iterable(parts), strict=True):
+            stand_ins[k] = table
         source = ArraySource(stand_ins)
         tables = normalize(Stack(source, "products", Reading(), inspect(source)), "none")
     elif fit.similarity == "rv":

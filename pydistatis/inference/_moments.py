@@ -2,30 +2,37 @@
 
 import numpy as np
 
-from pydistatis._threads import slices
 from pydistatis.core.linalg import Array, ratio
+from pydistatis.core.shuffles import Shuffler, as_given, short_parts, triangle_cells
 
 
-def shuffled_moments(tables: Array, others: Array, strata: Array) -> tuple[Array, Array]:
-    """Return the mean and the spread for each row of packed `tables`, with that row of `others`.
+def shuffled_moments(shuffler: Shuffler) -> tuple[Array, Array]:
+    """Return the mean and the spread of each table's RV with the others.
 
-    Shuffling items within their `strata` moves a cell only within its class: the cells between
+    Shuffling items within their strata moves a cell only within its class: the cells between
     the same two strata, on the diagonal or off it. The mean is exact. The spread is that of
     shuffling each class freely, which is close and, unlike an estimate, owes nothing to a seed.
     """
-    rows, columns = np.triu_indices(strata.shape[1])
-    width = strata.max() + 1
-    mean, variance = np.empty((2, len(tables)))
-    for part in slices(len(tables), 2**17 // len(rows)):
-        a, b = tables[part].astype(float).ravel(), others[part].astype(float).ravel()
-        ends = strata[part, rows], strata[part, columns]
+    rows, columns, weights = triangle_cells(shuffler.n)
+    # Each cell once, at its full weight.
+    once = np.flatnonzero((weights == 1) | (rows < columns))
+    rows, columns, weights = rows[once], columns[once], weights[once].astype(float)
+    # A table is zero on the items that its person never saw, so one stratum will do for those.
+    strata = np.where(shuffler.strata < shuffler.n, shuffler.strata + 1, 0)
+    mean, variance = np.empty((2, len(shuffler.people)))
+    for positions, cells, others in short_parts(shuffler.parts(), 2**15 // len(rows)):
+        own, count = strata[shuffler.people[positions]], len(positions)
+        ends = own.take(rows, axis=1), own.take(columns, axis=1)
         low, high = np.minimum(*ends), np.maximum(*ends)
-        table = np.arange(len(low))[:, None]
-        classes = (((table * width + low) * width + high) * 2 + (rows == columns)).ravel()
-        sizes = np.bincount(classes)[classes]
-        a_means, b_means = (np.bincount(classes, x)[classes] / sizes for x in (a, b))
-        b_squares = np.bincount(classes, (b - b_means) ** 2)[classes]
-        mean[part] = (a * b_means).reshape(len(low), -1).sum(axis=1)
-        shares = ratio((a - a_means) ** 2 * b_squares, sizes - 1)
-        variance[part] = shares.reshape(len(low), -1).sum(axis=1)
+        classes = high * (high + 1) + 2 * low + (rows == columns)
+        width = classes.max() + 1
+        classes = (classes + width * np.arange(count)[:, None]).ravel()
+        a, b = ((x.take(once, axis=1) / weights).ravel() for x in (as_given(cells), others))
+        sizes, a_sums, b_sums, a_squares, b_squares = (
+            np.bincount(classes, x, count * width).reshape(count, width)
+            for x in (None, a, b, a * a, b * b)
+        )
+        mean[positions] = ratio(a_sums * b_sums, sizes).sum(axis=1)
+        scatters = (a_squares - ratio(a_sums**2, sizes)) * (b_squares - ratio(b_sums**2, sizes))
+        variance[positions] = ratio(np.maximum(scatters, 0), np.maximum(sizes - 1, 0)).sum(axis=1)
     return mean, np.sqrt(variance)

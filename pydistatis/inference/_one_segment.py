@@ -10,11 +10,11 @@ from pydistatis._random import generator
 from pydistatis._threads import slices
 from pydistatis.core.clustatis import memberships
 from pydistatis.core.linalg import Array, ratio, squared_distances
+from pydistatis.core.passes import person_sums
 from pydistatis.core.splits import FEWEST_MEMBERS, N_CONTRASTS, Split
 from pydistatis.fit import DistatisResult
 from pydistatis.inference._permute import Scheme, rounds
 from pydistatis.inference._pvalues import LEVEL
-from pydistatis.inference._resampling import person_sums
 
 _MOST_PAIRS = 1000
 # A p-value this large in so few resamples could not come down to the level in more.
@@ -113,12 +113,10 @@ def _pair_cells(fit: DistatisResult, are_sorts: bool) -> tuple[Array, Array]:
     count, n = fit.tables.n_tables, fit.tables.n_items
     pairs = np.column_stack(np.triu_indices(n, 1))
     rows, columns = np.random.default_rng(0).permutation(pairs)[:_MOST_PAIRS].T
-    observed = fit.tables.storage.observed[:, rows, columns].astype(float)
+    parts, storage = slices(count, 2**20 // n**2), fit.tables.storage
+    observed = np.concatenate([storage.observed[x][:, rows, columns] for x in parts], dtype=float)
     cells = observed * np.concatenate(
-        [
-            squared_distances(fit.solution.tables.take(part))[:, rows, columns]
-            for part in slices(count, 2**20 // n**2)
-        ]
+        [squared_distances(fit.solution.tables.take(x))[:, rows, columns] for x in parts]
     )
     cells = ratio(cells, cells.max(axis=1, keepdims=True))
     return (1.0 * (cells > 1e-6) if are_sorts else cells), observed

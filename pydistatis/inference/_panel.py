@@ -1,12 +1,14 @@
 """A fit's tables as a sample of independent people, whose spread says how sure their mean is."""
 
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 
-from pydistatis._threads import slices
+from pydistatis._threads import add_up
 from pydistatis.core.distatis import balance
 from pydistatis.core.linalg import Array, double_center, ratio, squared_distances
+from pydistatis.core.passes import part_length, person_parts, person_sums, remembered
 from pydistatis.fit import DistatisResult
 from pydistatis.inference._resampling import independent_units
 from pydistatis.tables.labels import Labelling
@@ -51,18 +53,16 @@ class Panel:
 
     def tables(self) -> Iterator[Array]:
         """Yield the people's tables in their order, a few at a time."""
+        for own, places in self._parts():
+            tables = self.storage.pick(places)
+            tables *= self._coefficients[own, None, None]
+            yield person_sums(tables, self.people[own])
+
+    def _parts(self) -> Iterator[tuple[Array, Array]]:
+        """Yield the positions of some people's tables: among the kept ones, and among all."""
         places = np.flatnonzero(self.kept)
-        if np.array_equal(self.people, np.arange(len(places))):
-            for part in slices(len(places), 2**17 // self.n_items**2):
-                span = slice(places[part.start], places[part.stop - 1] + 1)
-                tables = self.storage.take(span)[self.kept[span]]
-                tables *= self._coefficients[part, None, None]
-                yield tables
-            return
-        order = np.argsort(self.people, kind="stable")
-        for own in np.split(order, np.bincount(self.people).cumsum()[:-1]):
-            tables = np.concatenate([self.storage.take(slice(k, k + 1)) for k in places[own]])
-            yield np.tensordot(self._coefficients[own], tables, 1)[None]
+        for own in person_parts(self.people, part_length(len(places), self.n_items)):
+            yield own, places[own]
 
     def beyond_chance(self, tables: Array) -> Array:
         """Return tables without what a shuffle of their items would leave as it is."""
@@ -89,28 +89,47 @@ class IncompletePanel(Panel):
 
     def __init__(self, fit: DistatisResult, clusters: Labelling | None) -> None:
         super().__init__(fit, clusters)
-        observed = self.storage.observed[self.kept]
-        filled = self._cells(fit.solution.tables.take(slice(None))[self.kept] / self.unit)
-        cells, counts = np.zeros((2, self.n_people, self.n_items, self.n_items))
-        np.add.at(cells, self.people, filled * observed)
-        np.add.at(counts, self.people, observed)
-        cells, seen = ratio(cells, counts), counts > 0
-
-        witnesses, seen_share = seen.sum(axis=0), np.tensordot(self.shares, seen, 1)
+        self._scales = fit.solution.tables.coefficients / self.unit
+        witnesses, seen_share, sums = np.zeros((3, self.n_items, self.n_items))
+        for people, cells, seen in self._observed():
+            witnesses += seen.sum(axis=0)
+            seen_share += np.tensordot(self.shares[people], seen, 1)
+            sums += np.tensordot(self.shares[people], cells, 1)
         self._known = witnesses > 1
         self.n_unknown = int(np.triu(~self._known, 1).sum())
-        mean = ratio(np.tensordot(self.shares, cells, 1), seen_share)
+        equal = self._scales * self.kept / self.kept.sum()
+        filled = self._cells(self.storage.weighted_sums(equal[:, None]))[0]
+        mean = np.where(self._known, ratio(sums, seen_share), filled)
         # Departures from the mean of m values are too small by the root of (m - 1) / m.
         stretch = np.sqrt(ratio(witnesses * (1 - 1 / self.n_people), np.maximum(witnesses - 1, 0)))
-        departures = (cells - mean) * seen * ratio(stretch, seen_share)
-        mean = np.where(self._known, mean, filled.mean(axis=0))
-        self._stand_ins = self._products(mean + departures)
+        stretch = ratio(stretch, seen_share)
+
+        # A stand-in is kept as the upper triangle of its cells.
+        upper = np.triu_indices(self.n_items)
+        self._columns = np.empty(mean.shape, int)
+        self._columns[upper] = self._columns.T[upper] = np.arange(len(upper[0]))
+
+        def stand_ins() -> Iterator[tuple[slice, Array]]:
+            for people, cells, seen in self._observed():
+                yield people, (mean + (cells - mean) * seen * stretch)[:, *upper]
+
+        self._stand_ins = remembered(stand_ins, self.storage.is_in_memory)
+
+    def _observed(self) -> Iterator[tuple[slice, Array, Array]]:
+        """Yield some people, each one's mean of the cells that they saw, and which those are."""
+        for own, places in self._parts():
+            people, observed = self.people[own], self.storage.observed[places]
+            cells = self._cells(self.storage.pick(places))
+            cells *= observed * self._scales[places, None, None]
+            cells, counts = person_sums(cells, people), person_sums(observed * 1.0, people)
+            yield slice(people[0], people[-1] + 1), ratio(cells, counts), counts > 0
 
     def sums(self, weights: Array) -> Array:
-        return np.tensordot(weights, self._stand_ins, 1)
+        sums = reduce(add_up, (weights[:, people] @ rows for people, rows in self._stand_ins()))
+        return self._products(sums.take(self._columns, axis=1))
 
     def tables(self) -> Iterator[Array]:
-        yield self._stand_ins
+        return (self._products(rows.take(self._columns, axis=1)) for _, rows in self._stand_ins())
 
     def known_part(self, matrices: Array) -> Array:
         return self._products(self._cells(matrices) * self._known)

@@ -28,15 +28,6 @@ def independent_units(fit: DistatisResult, clusters: Labelling | None, kept: Arr
     return units
 
 
-def person_sums(values: Array, people: Array) -> Array:
-    """Add up the rows of `values` that belong to one person, for each person in rising order."""
-    if (np.diff(people) > 0).all():
-        return values
-    order = np.argsort(people, kind="stable")
-    starts = np.flatnonzero(np.diff(people[order], prepend=-1))
-    return np.add.reduceat(values[order], starts)
-
-
 def strata_of(units: Array, groups: Array | None, kept: Array) -> Array:
     """Return each unit's stratum. Units that span groups, as in repeated measures, share one."""
     strata = np.zeros(units.max() + 1, int)

@@ -13,13 +13,14 @@ from pydistatis._random import Rng, generator
 from pydistatis._threads import serial_blas, slices
 from pydistatis.core import clustatis
 from pydistatis.core.linalg import Array, ratio
+from pydistatis.core.passes import person_sums
 from pydistatis.core.similarity import Similarity
 from pydistatis.core.splits import FEWEST_MEMBERS
 from pydistatis.core.trees import cut
 from pydistatis.fit import DistatisResult, check_fit, distatis
 from pydistatis.inference._one_segment import SegmentTest, Verdict
 from pydistatis.inference._pvalues import LEVEL, format_pvalue
-from pydistatis.inference._resampling import drawer, independent_units, person_sums
+from pydistatis.inference._resampling import drawer, independent_units
 from pydistatis.tables.labels import Labelling, group_codes
 
 MOST_TABLES = 10_000

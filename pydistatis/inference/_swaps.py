@@ -6,18 +6,19 @@ Let G hold the inner products of the d_k. Over all signs the statistic has the m
 variance of twice the sum of squares of G off its diagonal. Those put all pairs on one scale.
 """
 
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from pydistatis._threads import slices, threaded_sum
-from pydistatis.core.linalg import Array, ratio, square_sums, squared_distances
+from pydistatis.core.linalg import Array, square_sums
+from pydistatis.core.passes import person_sums
 from pydistatis.fit import DistatisResult
-from pydistatis.inference._apart import set_apart, stand_alone
-from pydistatis.inference._resampling import person_sums
+from pydistatis.inference._apart import set_apart
+from pydistatis.inference._distances import Distances, Rows
 
-_HELD_CELLS, _READ_CELLS, _CACHE_CELLS = 2**23, 2**19, 2**16
-_FEWEST_HELD = 16
+_BLOCK_CELLS, _CACHE_CELLS = 2**20, 2**17
+_FEWEST_IN_BLOCK = 16
 
 
 class Swaps:
@@ -33,160 +34,117 @@ class Swaps:
     """
 
     def __init__(self, fit: DistatisResult, kept: Array, people: Array) -> None:
-        storage, coefficients, _, survey = fit.solution.tables
-        self.storage, self.n = storage, storage.n_items
-        self.tables, self.people, self.n_people = np.flatnonzero(kept), people, people.max() + 1
-        # The fit's weights depend on the items' labels, so every table counts the same here.
-        self.coefficients = coefficients[kept] / (coefficients * survey.sizes)[kept].max()
-        self.known = None if fit.tables.missing is None else storage.observed[kept]
+        self.distances, self.n = Distances(fit, kept, people), fit.tables.n_items
+        self.n_people = people.max() + 1
         self.first, self.second = np.triu_indices(self.n, 1)
-
-        seen = storage.seen[kept]
-        alone = np.empty_like(seen)
-        for which, distances in self._read(np.arange(len(people))):
-            known = True if self.known is None else self.known[which]
-            alone[which] = stand_alone(distances, known, fit.tables.kind == "sorting")
+        seen = fit.tables.storage.seen[kept]
         # Two items are compared on the other items only, unless they are set apart.
-        self.is_apart = set_apart(alone, seen, people)[self.first, self.second]
-
+        self.is_apart = set_apart(self.distances.alone, seen, people)
         self.witnesses = np.full(len(self.first), self.n_people)
-        # The pairs whose two rows lack different cells, each with the tables where they do.
-        self.gapped: list[tuple[int, Array, Array]] = []
-        if self.known is not None:
-            self._find_gapped(self.known, seen)
-        self._standardise()
+        # The pairs whose two rows lack different cells, each with the gapped tables where they do.
+        self.uneven: list[tuple[int, Array]] = []
+        if self.distances.has_gaps.any():
+            self._find_uneven(seen[self.distances.has_gaps])
 
-    def scores(self, signs: Array) -> Array:
-        """Return each pair's standardised statistic, for every row of signs."""
-        if self.rows is not None:
-            sums = (signs @ self.rows.reshape(self.n_people, -1)).reshape(-1, self.n, self.n)
-        else:
-            weights = np.zeros((self.storage.n_tables, len(signs)))
-            weights[self.tables] = (signs[:, self.people] * self.coefficients).T
-            sums = squared_distances(self.storage.weighted_sums(weights))
-        lengths = np.empty((len(signs), len(self.first)))
-        cells = self.first * self.n + self.second
-        for part in slices(len(signs), _CACHE_CELLS // self.n**2):
-            rows = sums[part]
-            between = squared_distances(rows @ rows).reshape(len(rows), -1).take(cells, axis=1)
-            own = rows.reshape(len(rows), -1).take(cells, axis=1)
-            lengths[part] = between - 2.0 * ~self.is_apart * own**2
-        if self.gapped:
-            by_person = np.ascontiguousarray(signs.T)
-            for pair, both, uneven in self.gapped:
-                lengths[:, pair] = self._gapped_lengths(pair, both, uneven, by_person, sums)
-        lengths -= self.mean
-        lengths /= self.spread
-        return lengths
-
-    def _read(self, wanted: Array) -> Iterator[tuple[Array, Array]]:
-        """Yield some of the kept tables as scaled squared distances, with zeros in their gaps."""
-        for part in slices(self.storage.n_tables, _READ_CELLS // self.n**2):
-            which = wanted[slice(*self.tables[wanted].searchsorted([part.start, part.stop]))]
-            if not len(which):
-                continue
-            distances = squared_distances(self.storage.take(part)[self.tables[which] - part.start])
-            distances *= self.coefficients[which, None, None]
-            if self.known is not None:
-                # Scaled by its own cells alone, a table keeps its size when labels are swapped.
-                distances *= self.known[which]
-                sizes = np.sqrt(square_sums(distances) / self.known[which].sum(axis=(1, 2)))
-                distances = ratio(distances, sizes[:, None, None])
-            yield which, distances
-
-    def _standardise(self) -> None:
-        """Find each pair's mean and spread over all signs, and its observed score.
-
-        If the people's tables are too many to hold, G is taken in blocks along its diagonal. The
-        spread is then an estimate, but one that no swap changes, which keeps the test valid.
-        """
-        most = max(_FEWEST_HELD, _HELD_CELLS // self.n**2)
-        blocks = slices(self.n_people, most if self.known is None else self.n_people)
-        self.mean, squares = np.zeros((2, len(self.first)))
-        size = 0.0
-        for block in blocks:
-            self.rows: Array | None = None
-            self.rows = rows = self._hold(block)
-            size += np.sqrt(np.vecdot(rows, rows).max(axis=1)).sum()
-
-            def add_moments(pairs: slice) -> None:
-                d = self._differences(pairs).swapaxes(0, 1)
-                diagonal = np.vecdot(d, d)
-                # G = dd' has the same sum of squares as d'd, so the smaller one will do.
-                products = d @ d.mT if d.shape[1] <= self.n else d.mT @ d
-                self.mean[pairs] += diagonal.sum(axis=1)
-                squares[pairs] += square_sums(products) - square_sums(diagonal)
-
-            threaded_sum(add_moments, slices(len(squares), _CACHE_CELLS // rows[:, 0].size))
-        if len(blocks) > 1:
-            self.rows = None
-            couples = sum((b.stop - b.start) * (b.stop - b.start - 1) for b in blocks)
-            squares *= self.n_people * (self.n_people - 1) / couples
-
-        spread, round_off = np.sqrt(2 * np.maximum(squares, 0)), 1e-14 * size**2
+        self.mean, spread, round_off = self._moments()
         varies = spread > 100 * round_off + 1e-6 * self.mean
         self.mean[~varies], self.spread = np.inf, np.where(varies, spread, 1)
         self.observed = self.scores(np.ones((1, self.n_people)))[0] - round_off / self.spread - 1e-8
 
-    def _hold(self, block: slice) -> Array:
-        """Return the sum of the tables of each of some people. Incomplete ones are kept too."""
-        parts = self._read(
-            np.flatnonzero((self.people >= block.start) & (self.people < block.stop))
-        )
-        if self.known is not None:
-            self.cube = np.concatenate([distances for _, distances in parts])
-            return person_sums(self.cube, self.people)
-        rows = np.zeros((block.stop - block.start, self.n, self.n))
-        for which, distances in parts:
-            people = self.people[which] - block.start
-            rows[np.unique(people)] += person_sums(distances, people)
-        return rows
+    def scores(self, signs: Array) -> Array:
+        """Return each pair's standardised statistic, for every row of signs."""
+        sums, cells = self.distances.sums(signs), self.first * self.n + self.second
+        is_left_out = 1.0 * ~self.is_apart.take(cells)
+        lengths = np.empty((len(signs), len(cells)))
+        for part in slices(len(signs), _CACHE_CELLS // self.n**2):
+            # The squared distance between two rows of the sum, less the pair's own two cells.
+            rows = sums[part]
+            products = rows @ rows
+            own, cross = (x.reshape(len(x), -1).take(cells, axis=1) for x in (rows, products))
+            squares = products.diagonal(axis1=1, axis2=2).copy()
+            ends = squares.take(self.first, axis=1) + squares.take(self.second, axis=1)
+            np.subtract(ends, 2 * (cross + is_left_out * own**2), out=lengths[part])
+        by_table = signs.T[self.distances.gapped.people]
+        for pair, tables in self.uneven:
+            lengths[:, pair] = self._uneven_lengths(pair, tables, by_table, sums)
+        lengths -= self.mean
+        lengths /= self.spread
+        return lengths
 
-    def _differences(self, pairs: slice, tables: Array | slice = slice(None)) -> Array:
-        """Return d_k for some pairs, as (people, pairs, items), on the cells that both rows have.
+    def _moments(self) -> tuple[Array, Array, float]:
+        """Return each pair's mean and spread over all signs, and the round-off of a statistic.
 
-        Incomplete tables can be narrowed down to some of them.
+        In a large study, G is taken in blocks of people along its diagonal. The spread is then an
+        estimate, but one that no swap changes, which keeps the test valid.
         """
-        first, second = self.first[pairs], self.second[pairs]
-        if self.known is None:
-            assert self.rows is not None
-            d: Array = self.rows[:, first] - self.rows[:, second]
-        else:
-            cube, known = self.cube, self.known
-            d = cube[:, first][tables] - cube[:, second][tables]
-            d *= (known[:, first] & known[:, second])[tables]
-            d = person_sums(d, self.people[tables])
-        for own in (first, second):
-            d[:, np.arange(len(own)), own] *= self.is_apart[pairs]
-        return d
+        count, n, gapped = self.n_people, self.n, self.distances.gapped
+        # Where most tables have gaps, the few people who saw a pair may be far apart in the list.
+        is_sparse = self.distances.has_gaps.mean() > 0.5
+        blocks = slices(count, count if is_sparse else max(_FEWEST_IN_BLOCK, _BLOCK_CELLS // n**2))
+        moments, size = np.zeros((2, n, n)), 0.0
+        for block in blocks:
+            some = (block.start <= gapped.people) & (gapped.people < block.stop)
+            own = gapped if some.all() else Rows(*(field[some] for field in gapped))
+            parts = [x for x in (self.distances.complete(block), own) if len(x.people)]
+            size += sum(np.sqrt(np.vecdot(x.cells, x.cells).max(axis=1)).sum() for x in parts)
+            if len(blocks) > 1:
+                # An estimate needs no more than single precision.
+                parts = [x._replace(cells=x.cells.astype(np.float32)) for x in parts]
+            step = _CACHE_CELLS // (n * sum(len(x.people) for x in parts))
+            pairs = [
+                (i, slice(i + 1 + x.start, i + 1 + x.stop))
+                for i in range(n - 1)
+                for x in slices(n - 1 - i, step)
+            ]
+            threaded_sum(partial(self._add_moments, moments, parts), pairs)
+        mean, squares = moments[:, self.first, self.second]
+        couples = sum((x.stop - x.start) * (x.stop - x.start - 1) for x in blocks)
+        squares *= count * (count - 1) / couples
+        return mean, np.sqrt(2 * np.maximum(squares, 0)), 1e-14 * size**2
 
-    def _find_gapped(self, known: Array, seen: Array) -> None:
-        lacking = np.flatnonzero(~known.all(axis=(1, 2)))
-        rows = np.packbits(known[lacking], axis=2)
+    def _add_moments(self, moments: Array, parts: list[Rows], pairs: tuple[int, slice]) -> None:
+        """Add G's trace, and its sum of squares off the diagonal, for an item and some others."""
+        item, others = pairs
+        each = [rows.differences(item, others) for rows in parts]
+        d = each[0] if len(each) == 1 else np.concatenate(each)
+        people = np.concatenate([rows.people for rows in parts])
+        # Only a person with several tables needs them added up; their order does not matter.
+        d = (person_sums(d, people) if np.bincount(people).max() > 1 else d).swapaxes(0, 1)
+        left_out = np.flatnonzero(~self.is_apart[item, others])
+        d[left_out, :, item] = d[left_out, :, others.start + left_out] = 0
+        diagonal = np.vecdot(d, d)
+        # G = dd' has the same sum of squares as d'd, so the smaller one will do.
+        products = d @ d.mT if d.shape[1] <= self.n else d.mT @ d
+        moments[0, item, others] += diagonal.sum(axis=1)
+        moments[1, item, others] += square_sums(products) - square_sums(diagonal)
+
+    def _find_uneven(self, seen: Array) -> None:
+        """List the uneven pairs and count their witnesses, given the gapped tables' items."""
+        people, _, known = self.distances.gapped
+        self.seen, rows = seen, np.packbits(known, axis=2)
+        has_all = np.zeros(self.n_people, bool)
+        has_all[self.distances.people[~self.distances.has_gaps]] = True
         for pair, (i, j) in enumerate(zip(self.first, self.second, strict=True)):
-            both = np.flatnonzero(seen[:, i] & seen[:, j])
-            self.witnesses[pair] = np.count_nonzero(np.bincount(self.people[both]))
-            uneven = lacking[(rows[:, i] != rows[:, j]).any(axis=1)]
-            if len(both) and len(uneven):
-                self.gapped.append((pair, both, uneven))
+            has_both = has_all.copy()
+            has_both[people[seen[:, i] & seen[:, j]]] = True
+            self.witnesses[pair] = np.count_nonzero(has_both)
+            tables = np.flatnonzero((rows[:, i] != rows[:, j]).any(axis=1))
+            if self.witnesses[pair] and len(tables):
+                self.uneven.append((pair, tables))
 
-    def _gapped_lengths(
-        self, pair: int, both: Array, uneven: Array, signs: Array, sums: Array
-    ) -> Array:
-        """Return one pair's statistic: from the sums if they need little mending, or else anew."""
-        assert self.known is not None
-        i, j = self.first[pair], self.second[pair]
-        if len(uneven) * self.n < len(both) * min(len(both), self.n):
-            # A cell that only one of the rows has must come out again.
-            lone = self.known[uneven, i] != self.known[uneven, j]
-            excess = (self.cube[uneven, i] - self.cube[uneven, j]) * lone
-            total = sums[:, i] - sums[:, j]
-            total -= np.dot(signs[self.people[uneven]].T, excess)
-            total[:, [i, j]] *= self.is_apart[pair]
-            return square_sums(total)
-        d = self._differences(slice(pair, pair + 1), both)[:, 0]
-        if len(d) < len(signs):
-            signs = signs[np.unique(self.people[both])]
+    def _uneven_lengths(self, pair: int, uneven: Array, signs: Array, sums: Array) -> Array:
+        """Return one pair's statistic, given the gapped tables' signs as rows."""
+        (_, cells, known), i, j = self.distances.gapped, self.first[pair], self.second[pair]
+        both = np.flatnonzero(self.seen[:, i] & self.seen[:, j])
+        counted = np.ones(self.n)
+        counted[[i, j]] = self.is_apart[i, j]
+        mending_is_quicker = len(uneven) * self.n < len(both) * min(len(both), self.n)
+        if mending_is_quicker or not self.distances.has_gaps.all():
+            # A cell that only one of the rows has must come out of the sums again.
+            excess = (cells[uneven, i] - cells[uneven, j]) * (known[uneven, i] != known[uneven, j])
+            return (sums[:, i] - sums[:, j] - np.dot(signs[uneven].T, excess)) ** 2 @ counted
+        # Few tables have both items, so their differences are added up anew.
+        d = (cells[both, i] - cells[both, j]) * (known[both, i] & known[both, j]) * counted
         if len(d) < self.n:
-            return np.einsum("kb,kb->b", d @ d.T @ signs, signs)
-        return square_sums(signs.T @ d)
+            return np.einsum("kb,kb->b", d @ d.T @ signs[both], signs[both])
+        return square_sums(signs[both].T @ d)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pydistatis._errors import InputError, quote
 from pydistatis.core.linalg import Array, ratio
+from pydistatis.core.storage.incomplete import Incomplete
 from pydistatis.core.storage.protocol import Contents
 from pydistatis.core.storage.sources import ArraySource
 from pydistatis.core.storage.stack import Reading, Stack
@@ -90,8 +91,8 @@ class _MatrixKind(Kind):
         labels = stored.items[items], stored.names[tables]
         if stored.missing is None:
             return Stored(*labels, cast(Stack, stored.storage).select(tables, items))
-        source = ArraySource(self.cube(stored)[np.ix_(tables, items, items)])
-        return store_matrices(Matrices(source, *labels), self.steps()[0], Reading(symmetrize=True))
+        source = cast(Incomplete, stored.storage).select_given(tables, items)
+        return store_matrices(Matrices(source, *labels), *self.steps())
 
     def new_rows(self, stored: Stored, data: Any) -> tuple[Array, pd.Index]:
         blocks, labels = new_blocks(data, stored.names, [stored.items] * len(stored.names))

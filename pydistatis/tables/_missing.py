@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError, listing, option, quote
-from pydistatis.core.completion import WeakLink
+from pydistatis.core.completion import Observed, WeakLink
 from pydistatis.core.linalg import Array
 from pydistatis.tables.evidence import in_read
 from pydistatis.tables.labels import label_key
@@ -66,40 +66,21 @@ class Missing:
         return text
 
 
-def mirror(cells: Array, is_distance: bool) -> Array:
-    """Fill, in place, the cells that symmetry gives; return which cells are now known."""
-    observed = ~np.isnan(cells)
-    if not np.array_equal(observed, observed.mT):
-        np.copyto(cells, cells.mT, where=~observed)
-        observed = observed | observed.mT
-    # An item's diagonal cell alone, such as a distance of zero, says nothing about the item.
-    each = np.arange(cells.shape[1])
-    has_diagonal = observed[:, each, each] | is_distance
-    observed[:, each, each] = False
-    observed[:, each, each] = has_diagonal & observed.any(axis=2)
-    if is_distance:
-        cells[:, each, each] = 0
-    return observed
-
-
-def fill_diagonals(covariances: Array, observed: Array, names: pd.Index) -> Array:
-    """Give, in place, each missing variance its table's mean variance; return the diagonals."""
-    each = np.arange(covariances.shape[1])
-    diagonals = covariances[:, each, each]
+def check_variances(diagonals: Array, names: pd.Index) -> Array:
+    """Give each missing variance its table's mean variance; refuse a table that has none."""
     if (bare := np.isnan(diagonals).all(axis=1)).any():
         raise InputError(
             f"The diagonal of table {listing(names[bare])} is missing. "
             f"For correlations, fill the diagonal with 1: pass {option('diagonal', 1)}."
         )
-    diagonals = np.where(np.isnan(diagonals), np.nanmean(diagonals, axis=1)[:, None], diagonals)
-    covariances[:, each, each], observed[:, each, each] = diagonals, observed.any(axis=2)
-    return diagonals
+    return np.where(np.isnan(diagonals), np.nanmean(diagonals, axis=1)[:, None], diagonals)
 
 
-def check_design(observed: Array, items: pd.Index, names: pd.Index) -> Missing:
+def check_design(
+    observed: Observed, has_diagonal: Array, items: pd.Index, names: pd.Index
+) -> Missing:
     """Refuse a design that cannot be fitted or looks mistyped; otherwise describe its gaps."""
-    count, n, _ = observed.shape
-    seen, counts = np.asarray(observed.any(axis=2)), observed.sum(axis=0)
+    seen, counts, (count, n) = observed.seen, observed.counts, observed.seen.shape
     _check_spelling(seen, items, names)
     if (empty := ~seen.any(axis=1)).any():
         raise InputError(
@@ -111,16 +92,16 @@ def check_design(observed: Array, items: pd.Index, names: pd.Index) -> Missing:
             f"Item {listing(items[absent])} is missing from every table; "
             f"pass {in_read('drop', items[absent])}."
         )
-    if (lacking := counts.diagonal() == 0).any():
+    if (lacking := ~has_diagonal.any(axis=0)).any():
         raise InputError(
             f"The diagonal cell of item {listing(items[lacking])} is missing from every table. "
             f"For correlations, fill the diagonal with 1: pass {option('diagonal', 1)}."
         )
     _check_links(observed, counts, items, names)
 
-    pairs = np.count_nonzero(observed, axis=2) - observed.diagonal(axis1=1, axis2=2)
+    pairs = observed.partners
     return Missing(
-        pd.Series(1 - pairs.sum(axis=1) / (n * (n - 1)), index=names, name="missing"),
+        pd.Series(1 - observed.coverage, index=names, name="missing"),
         pd.Series(1 - pairs.sum(axis=0) / (count * (n - 1)), index=items, name="missing"),
         pd.DataFrame(counts, index=items, columns=items),
     )
@@ -162,12 +143,12 @@ def _check_spelling(seen: Array, items: pd.Index, names: pd.Index) -> None:
             )
 
 
-def _check_links(observed: Array, counts: Array, items: pd.Index, names: pd.Index) -> None:
+def _check_links(observed: Observed, counts: Array, items: pd.Index, names: pd.Index) -> None:
     parts = _connected_parts(counts > 0)
     if len(parts) > 1:
         shown = "; ".join(
             f"items {listing(items[part], 5)} (table "
-            f"{listing(names[observed[:, part].any(axis=(1, 2))], 3)})"
+            f"{listing(names[observed.seen[:, part].any(axis=1)], 3)})"
             for part in parts[:6]
         )
         raise InputError(
@@ -176,8 +157,9 @@ def _check_links(observed: Array, counts: Array, items: pd.Index, names: pd.Inde
         )
 
     # Tables can be put on one scale only through a pair of items that both have.
-    seen, upper = np.asarray(observed.any(axis=2)), np.triu_indices(len(items), 1)
-    camps = _connected_parts(observed[:, upper[0], upper[1]])
+    seen, pairs = observed.seen, observed.patterns & np.packbits(~np.eye(len(items), dtype=bool), 1)
+    camps = [x[observed.pattern_of] for x in _connected_parts(pairs.reshape(len(pairs), -1))]
+    camps.sort(key=np.count_nonzero)
     suspects = camps if len(camps) > 1 else []
     private = seen & (seen.sum(axis=0) == 1)
     # One odd table among several that share all their items is more likely mistyped than linked.
@@ -196,14 +178,14 @@ def _check_links(observed: Array, counts: Array, items: pd.Index, names: pd.Inde
 
 
 def _connected_parts(links: Array) -> list[Array]:
-    """Split rows into the sets that are joined through shared columns, smallest first."""
+    """Split rows into the sets that are joined through shared columns or bits, smallest first."""
     parts, left = [], np.ones(len(links), bool)
     while left.any():
         part = fresh = np.arange(len(links)) == left.argmax()
         while fresh.any():
             left &= ~fresh
             fresh = np.zeros_like(left)
-            fresh[left] = (links[left] & links[part].any(axis=0)).any(axis=1)
+            fresh[left] = (links[left] & np.bitwise_or.reduce(links[part])).any(axis=1)
             part = part | fresh
         parts.append(part)
     return sorted(parts, key=np.count_nonzero)

@@ -237,7 +237,7 @@ def centred(rows: Array, scale: bool = False) -> Array:
 def distance_cube(rows: Array, widths: Array) -> Array:
     """Return each table's squared distances, scaled up from the variables that both items have."""
     n = rows.shape[1]
-    require_memory(40 * len(widths) * n * n, f"An incomplete study of {n:,} items")
+    require_memory(16 * len(widths) * n * n, f"An incomplete study of {n:,} items")
     cube = np.full((len(widths), n, n), np.nan)
     present, values = ~np.isnan(rows), np.nan_to_num(rows)
     for table, end, width in zip(cube, np.cumsum(widths), widths, strict=True):

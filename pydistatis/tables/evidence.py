@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError, listing, on_command_line, option, quote
+from pydistatis.core.completion import Observed
 from pydistatis.core.linalg import Array
 from pydistatis.core.storage.sources import ArraySource, SequenceSource, Source
 from pydistatis.tables.labels import label_key
@@ -229,22 +230,23 @@ def check_diagonal(source: Source, names: pd.Index) -> None:
             )
 
 
-def check_slips(observed: Array, items: pd.Index, names: pd.Index) -> None:
+def check_slips(observed: Array | Observed, items: pd.Index, names: pd.Index) -> None:
     """Refuse an item that stands only where another is absent, as a misspelling of it does."""
-    seen = np.asarray(observed.any(axis=2))
+    assert isinstance(observed, Observed)
+    seen = observed.seen
     count, counts, n = len(seen), seen.sum(axis=0), len(items)
-    apart = ~observed.any(axis=0) & (counts[:, None] <= counts) & ~np.eye(n, dtype=bool)
+    apart = (observed.counts == 0) & (counts[:, None] <= counts) & ~np.eye(n, dtype=bool)
     covers = counts[:, None] + counts == count
     is_lone = (counts[:, None] == 1) & (2 * counts > count)
     # In a list of pairs, two spellings in one table share out an item's pairs between them.
-    pairs = observed.sum(axis=2) - observed.diagonal(axis1=1, axis2=2)
+    pairs, patterns = observed.partners, observed.patterns
     for rare, usual in np.argwhere(apart & (covers | is_lone | (counts == count))):
         one, other = (re.sub(r"\d+", "0", label_key(items[k])) for k in (rare, usual))
         are_alike = one != other and SequenceMatcher(None, one, other).ratio() > 0.75
         # However they are spelled, one swap in an otherwise complete panel is no design.
         is_swap = count > 3 and counts[rare] == 1 and seen.sum() == count * (n - 1)
         is_split = n > 5 and (pairs[:, rare] + pairs[:, usual] == n - 2).all()
-        is_split = is_split and not (observed[:, rare] & observed[:, usual]).any()
+        is_split = is_split and not (patterns[:, rare] & patterns[:, usual]).any()
         if are_alike or (is_swap and covers[rare, usual]) or (is_split and not covers[rare, usual]):
             refuse(
                 f"Table {listing(names[seen[:, rare]], 3)} has the item {quote(items[rare])} where "

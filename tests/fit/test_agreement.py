@@ -4,6 +4,7 @@ import pytest
 import pydistatis as pds
 from benchmarks.linked import Design, fit_linked, linked_cube
 from benchmarks.studies import euclidean_cube, without_items
+from pydistatis.core.shuffles import Shuffler
 
 
 def gappy_fit(shared=1.0, **options):
@@ -34,7 +35,9 @@ def test_the_shuffles_repeat_the_figure_that_the_fit_reports():
     for order, seen in zip(orders, storage.seen, strict=True):
         order[seen] = rng.permutation(order[seen])
     cube = np.array([x[np.ix_(o, o)] for x, o in zip(fit.tables.to_cube(), orders, strict=True)])
-    (shuffled,) = fit.solution.similarity.shuffled_quality(orders[None])
+    (shuffled,) = Shuffler(fit.solution.similarity, np.arange(20), np.ones(20)).qualities(
+        orders[None]
+    )
     assert shuffled == pytest.approx(pds.distatis(cube).quality, abs=1e-4)
 
 

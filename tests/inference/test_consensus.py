@@ -5,7 +5,8 @@ import pytest
 
 import pydistatis as pds
 from benchmarks.rejections import false_rejections, sorts
-from benchmarks.studies import euclidean_cube
+from benchmarks.studies import euclidean_cube, without_items
+from pydistatis.core.shuffles import Shuffler
 from tests.oracle import assert_close, centre, plain_distatis
 
 
@@ -107,3 +108,43 @@ def test_scattered_gaps():
     cube[:, 0, 1] = cube[:, 1, 0] = np.nan
     cube[:5, 2] = cube[:5, :, 2] = cube[5:, 3] = cube[5:, :, 3] = np.nan
     assert pds.consensus_test(pds.distatis(cube), 99, 0).pvalue == 0.01
+
+
+@pytest.mark.parametrize("n_items", [9, 36, 37])
+@pytest.mark.parametrize("similarity", ["rv", "scalar"])
+def test_each_shuffle_is_the_fit_of_the_reordered_tables(n_items, similarity):
+    cube, people = euclidean_cube(n_items, 20, shared=1), np.arange(20) % 15
+    solution = pds.distatis(cube, similarity=similarity).solution
+    shuffler = Shuffler(solution.similarity, people, solution.similarity.lengths)
+    orders = shuffler.draw(np.random.default_rng(0), 7)
+    units = -centre(cube) / np.linalg.norm(centre(cube), axis=(1, 2), keepdims=True)
+    others = np.array([units[people != person].sum(axis=0) for person in people])
+    others /= np.linalg.norm(others, axis=(1, 2), keepdims=True)
+    for order, found in zip(orders[:, people], shuffler.statistics(orders), strict=True):
+        cells = np.arange(20)[:, None, None], order[:, :, None], order[:, None]
+        assert found[0] == pytest.approx(
+            pds.distatis(cube[cells], similarity=similarity).quality, rel=1e-3
+        )
+        np.testing.assert_allclose(found[1:], (units[cells] * others).sum(axis=(1, 2)), atol=1e-6)
+
+
+def test_turned_orders_keep_the_level():
+    # With 48 items, each fresh order is also turned round three times.
+    tests = [
+        pds.consensus_test(pds.distatis(euclidean_cube(48, 6, seed=s)), 19, s) for s in range(200)
+    ]
+    for pvalues in [x.pvalue for x in tests], np.array([x.tables["raw_pvalue"] for x in tests]):
+        assert np.mean(pvalues) == pytest.approx(0.525, abs=0.06)
+        assert np.mean(np.less_equal(pvalues, 0.05)) < 0.05 + 3 * np.sqrt(0.0475 / 200)
+
+
+def test_one_persons_tables_may_have_different_items():
+    people = np.arange(24) // 3
+
+    def pvalue(seed, shared):
+        cube = np.repeat(euclidean_cube(12, 8, shared=shared, seed=seed), 3, axis=0)
+        fit = pds.distatis(without_items(cube, 0.1, np.random.default_rng(seed)))
+        return pds.consensus_test(fit, 19, seed, clusters=people).pvalue
+
+    assert pvalue(0, shared=2) == 0.05
+    assert np.mean([pvalue(seed, shared=0) for seed in range(40)]) == pytest.approx(0.525, abs=0.13)

@@ -205,8 +205,7 @@ def test_a_study_on_disk_is_tested_a_part_at_a_time(tmp_path, monkeypatch):
     whole = pds.pairwise_test(pds.distatis(cube), 99, 0, clusters=people)
     np.save(tmp_path / "cube.npy", cube)
     fit = pds.distatis(np.load(tmp_path / "cube.npy", mmap_mode="r"))
-    monkeypatch.setattr(_swaps, "_HELD_CELLS", 2**16)
-    monkeypatch.setattr(_swaps, "_READ_CELLS", 2**16)
+    monkeypatch.setattr(_swaps, "_BLOCK_CELLS", 2**16)
     tracemalloc.start()
     parts = pds.pairwise_test(fit, 99, 0, clusters=people)
     peak = tracemalloc.get_traced_memory()[1]

@@ -172,6 +172,6 @@ def test_sorts_keep_their_common_scale_and_their_ceiling():
     for seed in range(5):
         design = Design("sorts", n_anchors=6, n_tables=30, noise=0.3)
         gaps = fit_linked(study(design, seed)[1], 2).tables.storage.gaps
-        known = gaps.observed.any(axis=0)
+        known = gaps.observed.counts > 0
         assert gaps.consensus[~known].max() <= gaps.consensus[known].max()
         assert gaps.units[:30].mean() == pytest.approx(gaps.units[30:].mean(), rel=0.15)

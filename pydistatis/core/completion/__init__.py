@@ -6,6 +6,15 @@ from `joining` if `sessions` finds a design of linked sessions, and otherwise fr
 
 from pydistatis.core.completion.fill import Gaps, complete
 from pydistatis.core.completion.joining import WeakLink
+from pydistatis.core.completion.observed import Observed
 from pydistatis.core.completion.pooling import Pool, center_observed, first_from_agreement
 
-__all__ = ["Gaps", "Pool", "WeakLink", "center_observed", "complete", "first_from_agreement"]
+__all__ = [
+    "Gaps",
+    "Observed",
+    "Pool",
+    "WeakLink",
+    "center_observed",
+    "complete",
+    "first_from_agreement",
+]

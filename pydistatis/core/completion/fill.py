@@ -1,12 +1,13 @@
 """The steps from incomplete tables to filled ones."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from pydistatis._threads import slices
 from pydistatis.core.completion.joining import Session, WeakLink, join
 from pydistatis.core.completion.low_rank import fill_from_map, misfit
+from pydistatis.core.completion.observed import Observed
 from pydistatis.core.completion.pooling import Pool, first_from_agreement
 from pydistatis.core.completion.sessions import Design, find_design
 from pydistatis.core.linalg import Array, ratio
@@ -24,7 +25,7 @@ class Gaps(NamedTuple):
     RV matrix of complete tables. It lets all tables count the same, so that shuffles can repeat it.
     """
 
-    observed: Array
+    observed: Observed
     units: Array
     shares: Array
     agreement: Array
@@ -32,22 +33,9 @@ class Gaps(NamedTuple):
     consensus: Array
     weak_links: list[WeakLink]
 
-    @property
-    def seen(self) -> Array:
-        """Which items each table has any cell for."""
-        return np.asarray(self.observed.any(axis=2))
 
-    @property
-    def coverage(self) -> Array:
-        """The share of the pairs of items that each table has."""
-        n = self.observed.shape[1]
-        cells = np.count_nonzero(self.observed, axis=(1, 2))
-        return (cells - self.observed.trace(axis1=1, axis2=2)) / (n * (n - 1))
-
-
-def complete(cells: Array, observed: Array, is_distance: bool) -> Gaps:
-    """Fill in place the unobserved cells of distances, or of covariances that stay uncentred."""
-    pool = Pool.of(cells, observed, is_distance)
+def complete(pool: Pool, observed: Observed) -> Gaps:
+    """Find what fills the gaps in distances, or in covariances that stay uncentred."""
     present = pool.largest > 0
 
     # 1. Put the tables on one scale, and find who agrees.
@@ -56,38 +44,36 @@ def complete(cells: Array, observed: Array, is_distance: bool) -> Gaps:
     quality = float(first_from_agreement(agreement, present)[0]) / max(present.sum(), 1)
 
     # 2. Do it again, with those who agree counting for more.
-    shares = _shares(pool, agreement, contrast)
+    shares = _shares(pool, observed, agreement, contrast)
     sizes = pool.align(shares)
     agreement, _ = pool.agreement(shares, sizes)
 
     # 3. Estimate the pairs that no table has.
     consensus = pool.consensus(shares, sizes)
     weak_links: list[WeakLink] = []
-    unseen = (shares @ pool.mask == 0)[pool.columns] & ~np.eye(len(consensus), dtype=bool)
+    unseen = (observed.counts_among(shares > 0) == 0) & ~np.eye(len(consensus), dtype=bool)
     if unseen.any() and present.any():
         design = None
         if unseen.mean(axis=1).max() > 1 - _WELL_MET:
-            design = find_design(np.any(observed, axis=2), observed[present].sum(axis=0))
+            design = find_design(observed.seen, observed.counts_among(present))
         if design is not None and design.is_linked:
             sizes, consensus, weak_links = _link(pool, shares, sizes, unseen, design)
         else:
-            consensus, weak_links = _from_map(consensus, unseen, design, is_distance)
+            consensus, weak_links = _from_map(consensus, unseen, design, pool.is_distance)
 
-    # 4. Give each table the consensus, in its own units, where it has nothing.
+    # 4. Where a table has nothing, it is to get the consensus in its own units.
     units = sizes * pool.largest
-    for part in slices(len(cells), 2**18 // consensus.size):
-        np.copyto(cells[part], units[part, None, None] * consensus, where=~observed[part])
     return Gaps(observed, units, shares, agreement, quality, consensus, weak_links)
 
 
-def _shares(pool: Pool, agreement: Array, contrast: Array) -> Array:
+def _shares(pool: Pool, observed: Observed, agreement: Array, contrast: Array) -> Array:
     """Return how much each table counts in the consensus. Shares average 1."""
     present = pool.largest > 0
     # An RV eigenvector weights tables whose centred sizes are equal.
     weights = first_from_agreement(np.maximum(agreement, 0), present)[1]
     weights = weights / np.clip(contrast, 1 / 3, 3)
     # A table that disagrees still counts a little where it is the only source of a pair.
-    is_only_source = present & (pool.mask @ (weights @ pool.mask == 0) > 0)
+    is_only_source = present & observed.has_any(observed.counts_among(weights > 0) == 0)
     weights[is_only_source] = 0.01 * weights.max()
     return ratio(weights, weights.mean(keepdims=True))
 
@@ -119,15 +105,26 @@ def _link(
 
 def _session(pool: Pool, shares: Array, sizes: Array, consensus: Array, items: Array) -> Session:
     """Average one session's own tables: those with a share. `consensus` gives what they lack."""
-    tables, square = np.flatnonzero(shares), np.ix_(items, items)
-    places = tables[:, None, None], pool.columns[square]
-    cells = ratio(pool.values[places], sizes[tables, None, None])
-    weights = pool.mask[places] * shares[tables, None, None]
-    weights = ratio(weights, weights.sum(axis=0))
-    means = np.where(weights.any(axis=0), (weights * cells).sum(axis=0), consensus[square])
+    square = np.ix_(items, items)
+
+    def own_cells() -> Iterator[tuple[Array, Array]]:
+        for tables, values, mask, _ in pool.runs():
+            own = np.flatnonzero(shares[tables])[:, None, None]
+            if len(own):
+                places = own, pool.columns[square]
+                yield mask[places] * shares[tables][own], ratio(values[places], sizes[tables][own])
+
+    totals, sums, scatter, one_over_m = np.zeros((4, len(items), len(items)))
+    for weights, cells in own_cells():
+        totals += weights.sum(axis=0)
+        sums += (weights * cells).sum(axis=0)
+    means = np.where(totals > 0, ratio(sums, totals), consensus[square])
 
     # The mean of m equal tables has the variance of their scatter over m - 1.
-    scatter, one_over_m = (weights * (cells - means) ** 2).sum(axis=0), (weights**2).sum(axis=0)
+    for weights, cells in own_cells():
+        weights = ratio(weights, totals)
+        scatter += (weights * (cells - means) ** 2).sum(axis=0)
+        one_over_m += (weights**2).sum(axis=0)
     variances = scatter * ratio(one_over_m, (1 - one_over_m) * (one_over_m < 1 - 1e-9))
     # A variance v in each coordinate gives a squared distance d the variance 8dv, and gives a
     # product v times the sum of its two squared lengths.

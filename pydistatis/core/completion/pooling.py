@@ -1,52 +1,84 @@
 """Putting incomplete tables on one scale, averaging their cells, and measuring who agrees."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from pydistatis._threads import slices, threaded_sum
+from pydistatis._threads import slices
+from pydistatis.core.completion.observed import Observed
 from pydistatis.core.linalg import Array, ratio
+from pydistatis.core.passes import Pass, remembered, table_parts
 
 _MOST_ITERATIONS = 1000
 # Far below the Monte Carlo error of any test.
 _SHUFFLE_TOLERANCE = 1e-4
 
 
-@dataclass(frozen=True, eq=False)
-class Pool:
-    """Incomplete tables, with a row for each table and a column for each cell of a triangle.
+class Run(NamedTuple):
+    """Some tables, with a row for each table and a column for each cell of a triangle.
 
-    `mask` is 1 where a table has the cell. `values` are over the table's `largest`, and 0 where
-    it has not. Both may have a leading axis of shuffles. `columns[i, j]` is the column of cell
-    (i, j); a distance's diagonal, which says nothing, points to an empty last column. `items`
-    lists each table's items, padded with ones that it did not see to a common length.
+    `mask` marks the cells that a table has. `values` are over the table's `largest`, and 0 where
+    it has none. Both may have a leading axis of shuffles.
     """
 
+    tables: slice
     values: Array
     mask: Array
     largest: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Incomplete tables, which every step passes over in `runs`.
+
+    `columns[i, j]` is the column of cell (i, j); a distance's diagonal, which says nothing, points
+    to an empty last column. `items` lists each table's items, padded with ones that it did not see
+    to a common length. `energy` is the sum of squares of its `n_cells` values.
+    """
+
+    runs: Pass[Run]
+    largest: Array
+    energy: Array
+    n_cells: Array
     columns: Array
     items: Array
     is_distance: bool
     tolerance: float = 1e-12
 
     @classmethod
-    def of(cls, cells: Array, observed: Array, is_distance: bool) -> Self:
+    def of(
+        cls,
+        read: Callable[[slice], Array],
+        observed: Observed,
+        is_distance: bool,
+        hold: bool,
+        dtype: type = float,
+    ) -> Self:
         """Take the observed cells of distances, or of covariances that stay uncentred."""
-        count, n, _ = cells.shape
+        count, n = observed.seen.shape
         upper = np.triu_indices(n, int(is_distance))
         columns = np.full((n, n), len(upper[0]))
         columns[upper] = columns.T[upper] = np.arange(len(upper[0]))
         flat = np.append(upper[0] * n + upper[1], 0)
-        has = observed.reshape(count, -1).take(flat, axis=1)
-        has[:, -1] = False
-        values = np.where(has, cells.reshape(count, -1).take(flat, axis=1), 0)
-        largest = np.maximum(values.max(axis=1), -values.min(axis=1))
-        values *= ratio(1.0, largest)[:, None]
-        seen = observed.any(axis=2)
-        items = np.argsort(~seen, axis=1, kind="stable")[:, : seen.sum(axis=1).max()]
-        return cls(values, has.astype(float), largest, columns, items, is_distance)
+
+        def run(tables: slice) -> Run:
+            mask = observed[tables].reshape(-1, n * n).take(flat, axis=1)
+            mask[:, -1] = False
+            values = np.where(mask, read(tables).reshape(-1, n * n).take(flat, axis=1), 0)
+            largest = np.maximum(values.max(axis=1), -values.min(axis=1))
+            values *= ratio(1.0, largest)[:, None]
+            return Run(tables, values.astype(dtype, copy=False), mask, largest)
+
+        # A triangle is half a table, so a run can be twice as long.
+        runs = remembered(lambda: map(run, table_parts(count, int(n / 2**0.5))), hold)
+        largest, energy, n_cells = np.hstack(
+            [(x.largest, np.vecdot(x.values, x.values), x.mask.sum(axis=1)) for x in runs()]
+        )
+        width = observed.seen.sum(axis=1).max()
+        items = np.argsort(~observed.seen, axis=1, kind="stable")[:, :width]
+        return cls(runs, largest, energy, n_cells, columns, items, is_distance)
 
     @property
     def equal_shares(self) -> Array:
@@ -57,8 +89,17 @@ class Pool:
     @property
     def has_ceiling(self) -> bool:
         """Whether over a quarter of the distances tie for their table's largest, as in sorts."""
-        n_ties = np.count_nonzero(self.values > 1 - 1e-9) - len(self.values)
-        return bool(self.is_distance and n_ties > self.mask.sum() / 4)
+        n_largest = sum(np.count_nonzero(run.values > 1 - 1e-9) for run in self.runs())
+        return bool(self.is_distance and n_largest - len(self.largest) > self.n_cells.sum() / 4)
+
+    def sums(self, of_values: Array, *of_masks: Array) -> list[Array]:
+        """Return a weighted sum of the tables' values, and any number of their masks."""
+        totals: list[Array] = [np.zeros(())] * (1 + len(of_masks))
+        for tables, values, mask, _ in self.runs():
+            ones = mask.astype(float) if of_masks else mask
+            found = [_times(of_values[..., tables], values), *(x[tables] @ ones for x in of_masks)]
+            totals = [total + part for total, part in zip(totals, found, strict=True)]
+        return totals
 
     def align(self, shares: Array) -> Array:
         """Return the tables' sizes: what each must be divided by to match the others.
@@ -66,13 +107,13 @@ class Pool:
         It alternates between the cells' means and the sizes. Matching a table's sum of squares to
         that of the means keeps its size positive, and does not inflate a noisy table.
         """
-        average = _Average(self, shares)
-        sizes = np.sqrt(average.energy / self.mask.sum(axis=-1))
-        step = np.zeros_like(sizes)
+        sizes = np.sqrt(self.energy / self.n_cells)
+        sums, *counts = self.sums(ratio(shares, sizes), shares, shares**2)
+        average, step = _Average(self, shares, *counts), np.zeros_like(sizes)
         for count in range(1, _MOST_ITERATIONS):
-            expected = _times(average.shrunk(sizes) ** 2, self.mask.mT)
-            previous, sizes = sizes, np.sqrt(ratio(average.energy, expected))
-            sizes *= ratio(previous @ shares, np.asarray(sizes @ shares))[..., None]
+            previous, (sizes, sums) = sizes, self._match(shares, average.shrunk(sums, sizes) ** 2)
+            drift = ratio(sizes @ shares, np.asarray(previous @ shares))[..., None]
+            sizes, sums = ratio(sizes, drift), sums * drift
             last_step, step = step, ratio(sizes - previous, previous)
             if np.abs(step).max() <= self.tolerance:
                 break
@@ -81,29 +122,42 @@ class Pool:
                 rate = ratio(np.vecdot(step, last_step), np.vecdot(last_step, last_step))
                 rate = np.clip(rate, 0, 0.999)[..., None]
                 sizes = sizes * np.exp(np.clip(step * rate / (1 - rate), -0.5, 0.5))
+                (sums,) = self.sums(ratio(shares, sizes))
         return sizes
+
+    def _match(self, shares: Array, squares: Array) -> tuple[Array, Array]:
+        """Return the sizes that match these squared means, and the cells' sums at those sizes."""
+        sizes, sums = np.empty((*squares.shape[:-1], len(shares))), np.zeros_like(squares)
+        for tables, values, mask, _ in self.runs():
+            expected = _times(squares, mask.astype(float).mT)
+            sizes[..., tables] = np.sqrt(ratio(self.energy[tables], expected))
+            sums += _times(ratio(shares[tables], sizes[..., tables]), values)
+        return sizes, sums
 
     def consensus(self, shares: Array, sizes: Array) -> Array:
         """Return the matrix of the cells' shrunk means. An unseen pair gets the mean of all."""
-        means = _Average(self, shares).shrunk(sizes)
+        sums, *counts = self.sums(ratio(shares, sizes), shares, shares**2)
+        means = _Average(self, shares, *counts).shrunk(sums, sizes)
         means[-1] = 0
-        return np.asarray(means[self.columns])
+        return means[self.columns]
 
     def agreement(self, shares: Array, sizes: Array) -> tuple[Array, Array]:
         """Return each table's RV with the mean of the others, and its size relative to that mean.
 
         Both are measured on the cells that the table and the others have.
         """
-        sums, totals = _times(ratio(shares, sizes), self.values), shares @ self.mask
+        sums, totals = self.sums(ratio(shares, sizes), shares)
         agreement, contrast = np.empty((2, *sizes.shape))
         diagonal = np.eye(self.items.shape[1], dtype=bool)
-
-        def work(part: slice) -> None:
-            places, in_stack = self._places(self.items[part], part)
-            own = ratio(_cells(self.values, in_stack), sizes[..., part, None, None])
+        n_shuffles = sizes.size // len(shares)
+        for part, values, has, _ in self._short_runs(2**16 // (diagonal.size * n_shuffles)):
+            items = self.items[part]
+            places = self.columns.take(items[:, :, None] * len(self.columns) + items[:, None])
+            in_run = places + has.shape[-1] * np.arange(len(items))[:, None, None]
+            own = ratio(_cells(values, in_run), sizes[..., part, None, None])
             share = shares[part, None, None]
             witnesses = totals.take(places, axis=-1) - share
-            mask = (_cells(self.mask, in_stack) > 0) & (witnesses > 1e-9)
+            mask = _cells(has, in_run) & (witnesses > 1e-9)
             others = (sums.take(places, axis=-1) - share * own) / np.where(mask, witnesses, np.inf)
             # Without any pair in common with the others, a table can neither agree nor disagree.
             testable = (mask & ~diagonal).any(axis=(-2, -1))
@@ -118,69 +172,77 @@ class Pool:
             cosines = ratio(_inner(own, others), both * (both > 1e-20))
             agreement[..., part] = np.where(testable, cosines, np.nan)
 
-        n_shuffles = sizes.size // len(shares)
-        threaded_sum(work, slices(len(shares), 2**16 // (diagonal.size * n_shuffles)))
         known = ~np.isnan(agreement)
         n_known = known.sum(axis=-1, keepdims=True)
         typical = ratio(np.nansum(agreement, axis=-1, keepdims=True), n_known) + (n_known == 0)
         return np.where(known, agreement, typical) * (self.largest > 0), contrast
 
-    def shuffled_quality(self, orders: Array) -> Array:
+    def shuffled_quality(self, orders: Array, hold: bool) -> Array:
         """Return the fit's quality for each of the (shuffles, tables, items) orders.
 
         Item i of a table takes the cells of its item orders[i], and all is worked out afresh.
         """
-        every = slice(None)
-        _, targets = self._places(self.items, every)
-        _, sources = self._places(np.take_along_axis(orders, self.items[None], axis=2), every)
-        upper = np.triu(np.ones(targets.shape[1:], bool), int(self.is_distance))
-        targets, sources = targets[:, upper], sources[..., upper]
+        n = len(self.columns)
+        rows, columns = np.triu_indices(self.items.shape[1], int(self.is_distance))
 
-        def moved(rows: Array) -> Array:
-            result = np.zeros((len(orders), rows.size))
-            result[:, targets] = rows.take(sources)
-            return result.reshape(-1, *rows.shape)
+        def shuffled(run: Run) -> Run:
+            items = self.items[run.tables]
+            ordered = np.take_along_axis(orders[:, run.tables], items[None], axis=2).astype(int)
+            starts = run.mask.shape[1] * np.arange(len(items))[:, None]
+            targets, sources = (
+                starts + self.columns.take((x * n).take(rows, axis=-1) + x.take(columns, axis=-1))
+                for x in (items, ordered)
+            )
 
-        # Where whole items are missing, the gaps stay where they are.
-        stays = (self.mask.take(sources) == self.mask.take(targets)).all()
-        mask = self.mask if stays else moved(self.mask)
-        pool = replace(self, values=moved(self.values), mask=mask, tolerance=_SHUFFLE_TOLERANCE)
-        shares = self.equal_shares
+            def moved(cells: Array) -> Array:
+                result = np.zeros((len(orders), cells.size), cells.dtype)
+                result[:, targets] = cells.take(sources)
+                return result.reshape(-1, *cells.shape)
+
+            # Where whole items are missing, the gaps stay where they are.
+            stays = (run.mask.take(sources) == run.mask.take(targets)).all()
+            return run._replace(
+                values=moved(run.values), mask=run.mask if stays else moved(run.mask)
+            )
+
+        length = 2**19 // (len(orders) * self.columns.size)
+        runs = remembered(lambda: map(shuffled, self._short_runs(length)), hold)
+        pool, shares = replace(self, runs=runs, tolerance=_SHUFFLE_TOLERANCE), self.equal_shares
         agreement, _ = pool.agreement(shares, pool.align(shares))
         present = self.largest > 0
-        return np.asarray(first_from_agreement(agreement, present)[0] / present.sum())
+        return first_from_agreement(agreement, present)[0] / present.sum()
 
-    def _places(self, items: Array, part: slice) -> tuple[Array, Array]:
-        """Return the columns of some tables' own cells, and their places among all tables'."""
-        places = self.columns.take(items[..., :, None] * len(self.columns) + items[..., None, :])
-        count, width = self.values.shape[-2:]
-        return places, places + width * np.arange(count)[part, None, None]
+    def _short_runs(self, length: int) -> Iterator[Run]:
+        for tables, values, mask, largest in self.runs():
+            for part in slices(len(largest), length):
+                short = slice(tables.start + part.start, tables.start + part.stop)
+                yield Run(short, values[..., part, :], mask[..., part, :], largest[part])
 
 
 class _Average:
-    """The mean of each cell over the tables that have it, weighted by their shares."""
+    """The mean of each cell over the tables that have it, weighted by their shares.
 
-    def __init__(self, pool: Pool, shares: Array) -> None:
-        self.values, self.shares = pool.values, shares
-        self.energy = np.vecdot(pool.values, pool.values)
-        self.totals = shares @ pool.mask
-        self.total = np.maximum(self.totals.sum(axis=-1), 1)
-        self.n_cells = np.count_nonzero(self.totals, axis=-1)
+    `totals` and `squares` add up those tables' shares, and their squares, for each cell.
+    """
+
+    def __init__(self, pool: Pool, shares: Array, totals: Array, squares: Array) -> None:
+        self.energy, self.shares, self.totals = pool.energy, shares, totals
+        self.total = np.maximum(totals.sum(axis=-1), 1)
+        self.n_cells = np.count_nonzero(totals, axis=-1)
         # The observations, less one for each cell's mean and each table's size but the first.
-        spent = ratio(shares**2 @ pool.mask, self.totals).sum(axis=-1) + shares.sum() - 1
-        self.freedom = np.maximum(self.totals.sum(axis=-1) - spent, 1)
+        spent = ratio(squares, totals).sum(axis=-1) + shares.sum() - 1
+        self.freedom = np.maximum(totals.sum(axis=-1) - spent, 1)
         # Variances and covariances are two kinds of cell, each with a mean of its own.
-        is_variance = np.isin(np.arange(pool.values.shape[-1]), pool.columns.diagonal())
+        is_variance = np.isin(np.arange(totals.shape[-1]), pool.columns.diagonal())
         self.kinds = np.array([is_variance, ~is_variance], dtype=float)
-        self.kind_totals = self.totals @ self.kinds.T
+        self.kind_totals = totals @ self.kinds.T
 
-    def shrunk(self, sizes: Array) -> Array:
-        """Return the means, drawn towards the mean of all cells (empirical Bayes).
+    def shrunk(self, sums: Array, sizes: Array) -> Array:
+        """Turn the cells' sums into means, drawn towards the mean of all cells (empirical Bayes).
 
         That mean counts as `noise / signal` more tables: the variance between tables within a
         cell, over the true variance between cells. Without noise, nothing is shrunk.
         """
-        sums = _times(ratio(self.shares, sizes), self.values)
         means = ratio(sums, self.totals)
         prior = ratio(sums @ self.kinds.T, self.kind_totals) @ self.kinds
         within = np.vecdot(ratio(self.shares, sizes**2), self.energy) - np.vecdot(means, sums)
@@ -193,7 +255,8 @@ class _Average:
 
 def _times(rows: Array, matrices: Array) -> Array:
     """Multiply each row by its own matrix, or all of them by one."""
-    return rows @ matrices if matrices.ndim == 2 else (rows[:, None] @ matrices)[:, 0]
+    rows = rows.astype(matrices.dtype, copy=False)
+    return rows @ matrices if matrices.ndim == 2 else (rows[..., None, :] @ matrices)[:, 0]
 
 
 def _cells(rows: Array, places: Array) -> Array:

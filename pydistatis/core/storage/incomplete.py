@@ -1,44 +1,48 @@
 """Tables whose gaps were filled, and which are therefore judged on their observed cells only."""
 
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
 
 import numpy as np
 
 from pydistatis._errors import InputError
 from pydistatis._options import require_memory
 from pydistatis._threads import slices
-from pydistatis.core.completion import Gaps, Pool, center_observed, first_from_agreement
+from pydistatis.core.completion import Gaps, Observed, Pool, center_observed, first_from_agreement
 from pydistatis.core.diagnostics import departures
 from pydistatis.core.linalg import (
     Array,
     descending_eigh,
-    double_center,
     principal_axes,
     probe,
     ratio,
 )
+from pydistatis.core.passes import remembered, table_parts
 from pydistatis.core.similarity import Similarity
-from pydistatis.core.storage.inspection import Inspection, inspect
+from pydistatis.core.storage.blocks import Block, DenseBlock
+from pydistatis.core.storage.inspection import Inspection
 from pydistatis.core.storage.protocol import Contents, Norm, Resampler, Survey
-from pydistatis.core.storage.sources import ArraySource
+from pydistatis.core.storage.sources import Source
 from pydistatis.core.storage.stack import Reading, Stack
 
 _FEWEST_WITNESSES, _MOST_THIN_PAIRS = 4, 0.1
 
 
 class Incomplete(Stack):
-    """Whole matrices, in which `gaps` tells the observed cells from the filled ones."""
+    """Matrices whose gaps `source` fills as they are read. `given` has them as they came."""
 
-    def __init__(self, source: ArraySource, holds: Contents, found: Inspection, gaps: Gaps) -> None:
+    def __init__(
+        self, source: Source, holds: Contents, found: Inspection, gaps: Gaps, given: Source
+    ) -> None:
         super().__init__(source, holds, Reading(), found)
-        self.filled, self.gaps, self.is_centred = source.cube, gaps, holds != "products"
+        self.gaps, self.given, self.is_centred = gaps, given, holds != "products"
 
     @property
     def seen(self) -> Array:
-        return self.gaps.seen
+        return self.observed.seen
 
     @property
-    def observed(self) -> Array:
+    def observed(self) -> Observed:
         return self.gaps.observed
 
     @cached_property
@@ -50,18 +54,34 @@ class Incomplete(Stack):
         seen = self.seen
         # An unseen item has a number of its own, and so stays in its place.
         strata = np.where(seen, 0, self.n_items + np.arange(self.n_items))
-        left_out = _common_gaps(seen, self.observed)
+        left_out = _common_gaps(seen, self.observed.counts)
         if left_out.any():
             for labels, items in zip(strata, seen, strict=True):
                 labels[items] = np.unique(left_out[items][:, items], axis=0, return_inverse=True)[1]
         return strata
 
     def cells(self) -> Array:
-        return np.where(self.gaps.observed, self.filled, np.nan)
+        cells = np.empty(self.source.shape)
+        for part in table_parts(self.n_tables, self.n_items):
+            cells[part] = np.where(self.observed[part], self._filled(part), np.nan)
+        return cells
 
-    def observed_part(self, tables: Array, part: slice) -> Array:
+    def select_given(self, tables: Array, items: Array) -> Source:
+        """Return some of the tables and items as they came, with their gaps."""
+        for part in table_parts(self.n_tables, self.n_items):
+            self._filled(part)
+        return self.given.select(tables, items)
+
+    def _filled(self, tables: slice) -> Array:
+        return self.check_unchanged(self.source.read(tables), tables)
+
+    def pool(self, dtype: type = float) -> Pool:
+        """Return the observed cells, as the gaps were filled from them."""
+        return Pool.of(self._filled, self.observed, self.is_centred, self.is_in_memory, dtype)
+
+    def observed_part(self, tables: Array, part: slice | Array) -> Array:
         """Return matrices as these tables would have them: on their cells, and centred there."""
-        mask = self.gaps.observed[part]
+        mask = self.observed[part]
         return center_observed(tables, mask) if self.is_centred else tables * mask
 
     def survey(self, norm: Norm) -> Survey:
@@ -70,21 +90,14 @@ class Incomplete(Stack):
         The loss is measured by stretching each table's observed departures from the consensus
         to the energy that a complete table's would have, and is pooled over the tables.
         """
-        norms = self.norms(norm)
-        sizes = self.sweep(lambda block, _: (np.sqrt(block.square_sums()), None), ())[0]
+        gaps, lacking = self.gaps, 1 - self.observed.coverage
+        consensus = DenseBlock(gaps.consensus[None], *self._centring).dense()
+        stretching = consensus, gaps.units / self.scales**2, (1 - lacking) ** -0.5
+        norms, sizes, stretched = self.sweep(partial(_measure, norm, *stretching), (3,))[0].T
         survey = Survey(norms, np.where(sizes > self.floors, sizes, 0), None, None)
         if not norm.grows_with_noise:
             return survey
-        gaps, lacking = self.gaps, 1 - self.gaps.coverage
-        expected = gaps.units[:, None, None] * gaps.consensus
-        source = ArraySource(
-            (self.filled - expected) / np.sqrt(1 - lacking)[:, None, None] + expected
-        )
-        stretched = Stack(source, self.holds, Reading(), inspect(source))
-        if self.is_centred:
-            stretched = stretched.centred(self._centring[0])
-        rescale = (stretched.scales / self.scales) ** (2 * norm.degree)
-        gains = ratio(stretched.norms(norm) * rescale, norms)
+        gains = ratio(stretched, norms)
         sound = (gains > 0) & (gaps.shares > 0) & (norms > 0)
         losses = lacking * ratio(np.log(gains[sound]).sum(), np.asarray(lacking[sound].sum()))
         return survey._replace(norms=norms * np.exp(losses), correction=float(losses.mean()))
@@ -96,14 +109,15 @@ class Incomplete(Stack):
         return np.concatenate(
             [
                 departures(*(self.observed_part(x, part) for x in (self.take(part), reference)))
-                for part in slices(self.n_tables, 2**18 // reference.size)
+                for part in table_parts(self.n_tables, self.n_items)
             ]
         )
 
     def resampler(self, survey: Survey, coefficients: Array, fitted: Array) -> Resampler:
         """Let the filled cells follow each resample's own means of the cells that it observed."""
         gaps, count, n = self.gaps, self.n_tables, self.n_items
-        witnesses = gaps.observed.sum(axis=0)[np.triu_indices(n, 1)]
+        n_tables = self.observed.counts
+        witnesses = n_tables[np.triu_indices(n, 1)]
         if (thin := np.mean(witnesses < min(_FEWEST_WITNESSES, count))) > _MOST_THIN_PAIRS:
             raise InputError(
                 f"The bootstrap would understate the uncertainty: {thin:.0%} of the pairs of items "
@@ -111,31 +125,60 @@ class Incomplete(Stack):
                 + " Sessions that share only some anchors can be bootstrapped one at a time."
                 * bool(np.mean(witnesses == 0) > _MOST_THIN_PAIRS)
             )
-        mask, consensus = gaps.observed.reshape(count, -1).astype(float), gaps.consensus.ravel()
-        residuals = (ratio(self.filled.reshape(count, -1), gaps.units[:, None]) - consensus) * mask
-        coefficients = coefficients * gaps.units / self.scales**2
+        # Only the cells that some table lacks can follow the means.
+        rows, columns = np.nonzero(np.triu(n_tables < count))
+
+        def on_those_cells(part: slice) -> tuple[slice, Array, Array]:
+            cells = ratio(self._filled(part)[:, rows, columns], gaps.units[part, None])
+            mask = self.observed[part][:, rows, columns]
+            return part, (cells - gaps.consensus[rows, columns]) * mask, mask
+
+        parts = remembered(lambda: map(on_those_cells, table_parts(count, n)), self.is_in_memory)
         # The tables' norms were corrected for their gaps, and a third of that may be wrong. A
         # fixed contrast of a resample's counts serves as its standard normal draw.
         contrast = probe(count) - probe(count)[fitted > 0].mean()
         contrast *= survey.correction / 3 / np.linalg.norm(contrast[fitted > 0])
 
-        def compromises(weights: Array, counts: Array) -> Array:
-            shares = counts * gaps.shares
+        def refills(weights: Array, counts: Array) -> Array:
+            """Return what the filled cells add to the sums, once they follow the new means."""
+            shares, weights = counts * gaps.shares, weights * gaps.units / self.scales**2
+            sums, totals, lacking = np.zeros((3, len(counts), len(rows)))
+            for part, residuals, mask in parts():
+                sums += shares[:, part] @ residuals
+                totals += shares[:, part] @ mask
+                lacking += weights[:, part] @ ~mask
             # Plain means, so that what the fit's shrinkage may have cost widens the regions.
-            shifts = ratio(shares @ residuals, shares @ mask)
+            cells = np.zeros((len(counts), n, n))
+            cells[:, rows, columns] = cells[:, columns, rows] = lacking * ratio(sums, totals)
+            return DenseBlock(cells, *self._centring).dense()
+
+        def compromises(weights: Array, counts: Array) -> Array:
             weights = weights * coefficients * np.exp(counts @ contrast)[:, None]
-            totals = weights.sum(axis=1, keepdims=True)
-            sums = totals * consensus + weights @ residuals + (totals - weights @ mask) * shifts
-            sums = sums.reshape(-1, n, n)
-            return self._centring[0] * double_center(sums) if self.is_centred else sums
+            sums = self.weighted_sums(weights.T)
+            for some in slices(len(sums), max(count // 16, 2**18 // n**2)):
+                sums[some] += refills(weights[some], counts[some])
+            return sums
 
         return compromises
 
 
-def _common_gaps(seen: Array, observed: Array) -> Array:
+def _measure(
+    norm: Norm, consensus: Array, units: Array, stretch: Array, block: Block, tables: Array | slice
+) -> tuple[Array, None]:
+    """Return each table's norm, its size, and its norm with its departures stretched."""
+    norms = stretched = norm.measure(block)
+    if norm.grows_with_noise:
+        cells = block.dense()
+        for table, unit, gain in zip(cells, units[tables], stretch[tables], strict=True):
+            table += (gain - 1) * (table - unit * consensus[0])
+        stretched = norm.measure(DenseBlock(cells, 1.0, False))
+    return np.column_stack([norms, np.sqrt(block.square_sums()), stretched]), None
+
+
+def _common_gaps(seen: Array, n_observed: Array) -> Array:
     """Mark the pairs that several tables lack although they have both items, unless by chance."""
     n_tables = (seen.T * 1.0 @ seen) * (1 - np.eye(seen.shape[1]))
-    n_gaps = np.maximum(n_tables - observed.sum(axis=0), 0)
+    n_gaps = np.maximum(n_tables - n_observed, 0)
     # Gaps that fall by chance are binomial: a pair's squared excess is about its variance.
     rate = n_gaps.sum() / n_tables.sum()
     excess, variance = n_gaps - rate * n_tables, rate * (1 - rate) * n_tables
@@ -155,7 +198,7 @@ class ObservedSimilarity(Similarity):
     def first(self, kept: Array) -> tuple[float, Array]:
         value, vector = self._first_axis(kept)
         # RV runs higher by chance on fewer items, which must not earn a table weight.
-        vector = vector * self.storage.gaps.coverage
+        vector = vector * self.storage.observed.coverage
         return value, vector / np.linalg.norm(vector)
 
     def _first_axis(self, kept: Array) -> tuple[float, Array]:
@@ -163,13 +206,6 @@ class ObservedSimilarity(Similarity):
         gaps = self.storage.gaps
         vector = first_from_agreement(gaps.agreement, kept)[1] * self.lengths
         return gaps.quality * float(self.lengths @ self.lengths), vector / np.linalg.norm(vector)
-
-    def shuffled_quality(self, orders: Array) -> Array:
-        return self._pool.shuffled_quality(orders)
-
-    @cached_property
-    def _pool(self) -> Pool:
-        return Pool.of(self.storage.filled, self.storage.observed, self.storage.is_centred)
 
     def resampled(self, counts: Array, fitted: Array, tolerance: float) -> Array:
         return np.broadcast_to(fitted, counts.shape)
@@ -183,14 +219,11 @@ class ObservedSimilarity(Similarity):
 
         The first two are NaN where a pair shares too few items.
         """
-        count, n, _ = self.storage.gaps.observed.shape
+        count = self.storage.n_tables
         require_memory(100 * count**2, f"The {count:,} x {count:,} matrix of similarities")
-        every = slice(None)
-        tables = self.storage.observed_part(self.storage.take(every), every)
         # Entry [k, l] of each is a sum over the cells that tables k and l share.
         products, squares, traces, totals, n_cells, n_items = np.zeros((6, count, count))
-        for i in range(n):
-            rows, mask = tables[:, i], self.storage.gaps.observed[:, i].astype(float)
+        for i, rows, mask in self._rows():
             sums, counts = rows @ mask.T, mask @ mask.T
             products += rows @ rows.T
             squares += rows**2 @ mask.T
@@ -216,6 +249,19 @@ class ObservedSimilarity(Similarity):
         np.fill_diagonal(rv, self.survey.sizes > 0)
         own = np.sqrt(n_cells.diagonal())
         return rv, ratio(chance, sizes * sizes.T) * known, n_cells / np.outer(own, own)
+
+    def _rows(self) -> Iterator[tuple[int, Array, Array]]:
+        """Yield each item's row of every table, and its mask; a pass reads a band of them."""
+        storage, (count, n) = self.storage, self.storage.seen.shape
+        cells = max(2**20, count * n * n // (2 if storage.is_in_memory else 8))
+        for band in slices(n, min(cells, 2**26) // (count * n)):
+            rows = np.empty((count, band.stop - band.start, n))
+            masks = np.empty(rows.shape, bool)
+            for part in table_parts(count, n):
+                rows[part] = storage.observed_part(storage.take(part), part)[:, band]
+                masks[part] = storage.observed[part][:, band]
+            for i in range(band.stop - band.start):
+                yield band.start + i, rows[:, i].copy(), masks[:, i].astype(float)
 
     @cached_property
     def matrix(self) -> Array:

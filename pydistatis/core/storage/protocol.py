@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from pydistatis._threads import slices
+from pydistatis.core.completion import Observed
 from pydistatis.core.diagnostics import departures
 from pydistatis.core.linalg import Array, double_center, mean_weights, ratio
 from pydistatis.core.storage.blocks import Block
@@ -69,6 +70,8 @@ class Storage(ABC):
     has_panels: bool = True
     # Whether a pass costs more in reading than in arithmetic.
     is_streamed: bool = False
+    # Tables that are not in memory may not fit there, so no copy of them all may be kept.
+    is_in_memory: bool = True
     # Up to this many tables, their Gram matrix costs less than the passes that avoid it.
     most_formed: int = 500
 
@@ -106,6 +109,11 @@ class Storage(ABC):
         """Return the `Similarity` of the tables, once they are scaled to these lengths."""
 
     # What follows from that
+
+    def pick(self, tables: Array) -> Array:
+        """Return a copy of the tables at these positions, reading each unbroken run at once."""
+        runs = np.split(tables, np.flatnonzero(np.diff(tables) != 1) + 1)
+        return np.concatenate([self.take(slice(run[0], run[-1] + 1)) for run in runs])
 
     def weighted_sums(self, weights: Array) -> Array:
         """Return one sum of the tables for each column of `weights`."""
@@ -181,8 +189,8 @@ class Storage(ABC):
         return np.broadcast_to(True, (self.n_tables, self.n_items))
 
     @property
-    def observed(self) -> Array:
-        """Which cells each table has."""
+    def observed(self) -> Array | Observed:
+        """Which cells each table has; index it by some of the tables."""
         return np.broadcast_to(True, (self.n_tables, self.n_items, self.n_items))
 
     @property

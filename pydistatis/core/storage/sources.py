@@ -154,3 +154,24 @@ class SequenceSource(Source):
         for table, k in zip(cells, wanted, strict=True):
             table[:] = self.matrices[k][rows, columns]
         return cells
+
+
+class DerivedSource(Source):
+    """What `derive` makes of another source's cells and those tables' positions, at every read."""
+
+    has_panels = False
+
+    def __init__(self, source: Source, derive: Callable[[Array, slice], Array]) -> None:
+        self.source, self.derive = source, derive
+        self.shape, self.dtype, self.is_in_memory = source.shape, source.dtype, source.is_in_memory
+
+    def read(self, tables: slice, rows: slice = slice(None), columns: slice = slice(None)) -> Array:
+        cells = self.derive(self.source.read(tables), tables)
+        self.source.release(tables)
+        return cells[:, rows, columns]
+
+    def sweep(
+        self, task: Task, shape: tuple[int, ...], operands: int = 0, copies: bool = False
+    ) -> Swept:
+        derive = self.derive
+        return self.source.sweep(lambda x, at: task(derive(x, at), at), shape, operands, True)

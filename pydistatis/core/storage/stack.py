@@ -55,7 +55,7 @@ class Stack(Storage):
         if self.n_tables * self.n_items**2 > SMALL_CELLS:
             slack = 8 * EPS * self.n_items * found.magnitudes
             self._guard = np.array([found.fingerprints, slack, np.arange(self.n_tables)]).T
-            self.has_panels = source.has_panels
+            self.has_panels, self.is_in_memory = source.has_panels, source.is_in_memory
             self.is_streamed = not source.has_panels or source.is_large_map
         else:
             original = np.array(source.read(_ALL))
@@ -97,6 +97,10 @@ class Stack(Storage):
 
     def cells(self) -> Array:
         return np.array(_prepare(self.reading, self._guard, None, self.source.read(_ALL)))
+
+    def check_unchanged(self, cells: Array, tables: slice) -> Array:
+        """Return cells that were read from the source, if they are still as they were."""
+        return _prepare(Reading(), self._guard, None, cells, tables)
 
     def centred_rows(self, rows: Array) -> Array:
         factor, center = self._centring
