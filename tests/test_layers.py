@@ -17,9 +17,8 @@ ALLOWED = {
     "files": {"core", "tables", "rvalues"},
     "fit": {"core", "tables"},
     "inference": {"core", "tables", "fit"},
-    "clustering": {"core", "tables", "fit", "inference"},
-    "plots": {"core", "tables", "fit", "inference", "clustering"},
-    "report": {"core", "tables", "fit", "inference", "clustering", "plots", "sampling"},
+    "plots": {"core", "tables", "fit", "inference"},
+    "report": {"core", "tables", "fit", "inference", "plots", "sampling"},
     "rbridge": {"core", "tables", "fit", "inference", "rvalues", "sampling"},
     "cli": {"datasets", "files", "tables", "fit", "plots", "report", "rbridge", "sampling"},
 }
