@@ -81,6 +81,22 @@ def coverage(population, n_tables, n_panels, rng, missing=0.0):
     return np.mean(covered, axis=0)
 
 
+def coverage_of_means(count, n_panels, rng):
+    """Return the coverage of the ellipses of four item groups' means: in all, and by condition."""
+    covered, item_groups = [], np.arange(12) % 4
+    for panel in range(n_panels):
+        if panel % 5 == 0:
+            everyone = ratings(12, 600, rng)
+            truth = fit_blocks(everyone, n_components=6).scores.to_numpy()
+        fit = fit_blocks(everyone[rng.integers(600, size=count)], n_components=6)
+        if (boot := pds.bootstrap(fit, 200, rng=rng)).has_regions:
+            points = pd.DataFrame(laid_over(truth, fit.scores.to_numpy(), boot.n_aligned))
+            means = points.groupby(item_groups).mean().to_numpy()
+            found = (pds.by_item_group(boot, item_groups, x) for x in (None, np.arange(count) % 2))
+            covered.append([own.regions.covers(means).mean() for own in found])
+    return np.mean(covered, axis=0)
+
+
 def shuffled(values, rng):
     orders = rng.random(values.shape[:2]).argsort()
     return np.take_along_axis(values, orders[:, :, None], axis=1)
@@ -130,7 +146,7 @@ def timings():
         row(name, *times)
 
 
-def main(n_panels=100):
+def main(n_panels=50):
     rng = np.random.default_rng(0)
     title = f"Coverage on axes 1 and 2, shared; outside; free-choice: {n_panels} panels a cell"
     heading(title, "population", *COLUMNS)
@@ -141,10 +157,15 @@ def main(n_panels=100):
         ("ratings of 10 items, 30% missing", ratings, 10, 0.3),
     ]:
         population = partial(study, n, 600, rng)
-        rates = (
-            coverage(population, size, n_panels, rng, missing)[:, :2].mean(1) for size in SIZES
-        )
-        row(label, *("; ".join(f"{x:.1%}" for x in own if x == x) for own in rates))
+        # Ten incomplete tables are too few for the bootstrap.
+        cells = [""] * (missing > 0)
+        for size in SIZES[len(cells) :]:
+            rates = coverage(population, size, n_panels, rng, missing)[:, :2].mean(axis=1)
+            cells.append("; ".join(f"{rate:.1%}" for rate in rates[~np.isnan(rates)]))
+        row(label, *cells)
+    rates = (coverage_of_means(size, n_panels, rng) for size in SIZES)
+    label = "ellipses of 4 item groups: in all; by condition"
+    row(label, *(f"{whole:.1%}; {each:.1%}" for whole, each in rates))
     found = ("any attribute", "any high or low item", "any word", "any word, from counts")
     heading(f"False findings in noise: {4 * n_panels} panels a row", "panel", *found)
     for count, missing in [(10, 0), (25, 0), (80, 0), (25, 0.25)]:

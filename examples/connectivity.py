@@ -22,4 +22,7 @@ fit = pds.distatis(tables, n_components=2)
 print(fit)
 print(pds.group_test(fit, states, rng=0))
 by_state = pds.by_group(pds.bootstrap(fit, rng=0), states)
-pds.plots.group_map(by_state).figure.savefig("states.png", dpi=120)
+networks = [f"network {region[0]}" for region in regions]
+print(pds.by_item_group(by_state, networks).ellipses())
+ax = pds.plots.group_map(by_state, item_groups=networks, show="means")
+ax.figure.savefig("states.png", dpi=120)

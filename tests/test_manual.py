@@ -62,6 +62,7 @@ def test_page(text, with_distatisr, request):
         ("napping", "wines.png"),
         ("groups", "experts.png"),
         ("connectivity", "states.png"),
+        ("attributes", "attributes.png"),
         pytest.param("moving_from_r", "faces.rds", marks=pytest.mark.live_r),
     ],
 )

@@ -83,7 +83,8 @@ def shares_attributes(tables: Tables) -> bool:
     Returns
     -------
     bool
-        False for free-choice profiles, for a napping's X and Y, and for unnamed columns.
+        False for free-choice profiles, for a napping's X and Y, for unnamed columns, and for ranks,
+        which may each follow their own criterion.
 
     Examples
     --------
@@ -92,7 +93,7 @@ def shares_attributes(tables: Tables) -> bool:
     >>> pds.inference.shares_attributes(pds.Tables.from_blocks([block, block]))
     True
     """
-    if (blocks := tables.blocks) is None or tables.n_tables < 2:
+    if (blocks := tables.blocks) is None or tables.kind == "ranks" or tables.n_tables < 2:
         return False
     codes, names = _attribute_codes(blocks.columns)
     are_named = not all(_COORDINATE.fullmatch(str(name).casefold()) for name in names)

@@ -229,6 +229,11 @@ class DescriptionResult:
             verb = "has" if n_described == 1 else "have"
             found = f"{n_described or 'None'} of the {n_items:,} items {verb} characteristic words"
             return f"{found}, among {tested}{allowing}."
+        if count == 1:
+            verb = "tells" if len(self.differing) else "is not shown to tell"
+            return (
+                f"The attribute {listing(self._variables.index)} {verb} the items apart{allowing}."
+            )
         others = self._variables.index.difference(self.differing, sort=False)
         verb = "tells" if len(self.differing) < 2 else "tell"
         text = f"{len(self.differing) or 'None'} of the {tested} {verb} the items apart{allowing}."

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pydistatis._errors import InputError, listing
+from pydistatis._options import whole_number
 from pydistatis._random import Rng, RStream, generator
 from pydistatis._threads import slices
 from pydistatis.core.linalg import Array, ratio
@@ -25,8 +26,8 @@ from pydistatis.tables import Data
 from pydistatis.tables.labels import Labelling, as_labels, matching_order
 from pydistatis.tables.numbers import as_numbers
 
-# A variable is said to go with an axis if it shares at least half of its variance with it.
-_STRONG, _MOST_NAMED = 0.5**0.5, 5
+# A variable is said to go with an axis from this correlation on.
+_STRONG, _MOST_NAMED = 0.5, 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +55,9 @@ class VariablesResult:
     # The standard errors of their arcsines.
     _errors: Array
     _boot: BootstrapResult | None
+    # Why there is no bootstrap, and what the test needs.
+    _refusal: str | None
+    _clusters: Labelling | None
     _seed: int
 
     @property
@@ -69,18 +73,15 @@ class VariablesResult:
     @property
     def caveat(self) -> str | None:
         """The warning to show beside these results, if they need one."""
-        if self._boot is None:
-            return "No intervals: there are too few tables or people to resample."
-        return self._boot.caveat
+        return self._refusal if self._boot is None else self._boot.caveat
 
     @cached_property
     def test(self) -> DescriptionResult | None:
         """The `attribute_test` of shared attributes, run on first use; otherwise None."""
-        if not self.shared or self._boot is None:
+        people = self.fit.tables.names if self._clusters is None else self._clusters
+        if not self.shared or len(set(people)) < 2:
             return None
-        return attribute_test(
-            self.fit, None, self._seed, clusters=self._boot._clusters, shared=True
-        )
+        return attribute_test(self.fit, None, self._seed, clusters=self._clusters, shared=True)
 
     def intervals(self, level: float = 0.95) -> pd.DataFrame:
         """Return how far each correlation could move with another panel, on the same items.
@@ -112,8 +113,8 @@ class VariablesResult:
     def ends_of(self, axis: int) -> tuple[pd.Index, pd.Index]:
         """Return the variables that go with the low end of an axis, and with its high end.
 
-        Their correlation is beyond 0.71, which is half of their variance, and its interval
-        excludes 0. Shared attributes must also tell the items apart. The strongest come first.
+        Their correlation is beyond 0.5, and its 95% interval excludes 0. Shared attributes must
+        also tell the items apart. The strongest come first.
 
         Parameters
         ----------
@@ -231,22 +232,24 @@ def project_variables(
         values = pd.DataFrame(means, fit.tables.items, ratings.names)
     else:
         values = _own_or_outside(fit, frame)
-    if boot is None and _can_resample(fit, clusters):
-        count = 1000 if n_resamples is None else n_resamples
-        boot = bootstrap(fit, count, rng=rng, clusters=clusters)
+    clusters = clusters if boot is None else boot._clusters
+    people = (fit.tables if clusters is None else fit.tables.with_clusters(clusters)).clusters
+    count = whole_number("n_resamples", 1000 if n_resamples is None else n_resamples, least=3)
+    stream, refusal = rng if isinstance(rng, RStream) else generator(rng), None
+    try:
+        boot = boot or bootstrap(fit, count, rng=stream, clusters=people)
+    except InputError as error:
+        # The options are checked, so the study is too small or too sparse. Its correlations stand.
+        refusal = f"No intervals. {error}"
 
     correlations = _correlations(values.to_numpy()[None], fit.solution.scores)[0]
     errors = np.full(correlations.shape, np.nan)
     if boot is not None and boot.has_regions:
         errors = _standard_errors(boot, values.to_numpy(), pulls, correlations)
-    seed = 0 if isinstance(rng, RStream) else int(generator(rng).integers(2**63))
-    return VariablesResult(fit, bool(shared), values, correlations, errors, boot, seed)
-
-
-def _can_resample(fit: DistatisResult, clusters: Labelling | None) -> bool:
-    people = (fit.tables if clusters is None else fit.tables.with_clusters(clusters)).clusters
-    kept = fit.solution.weights > 0
-    return bool((kept.sum() if people is None else people[kept].nunique()) > 1)
+    seed = 0 if isinstance(stream, RStream) else int(stream.integers(2**63))
+    return VariablesResult(
+        fit, bool(shared), values, correlations, errors, boot, refusal, people, seed
+    )
 
 
 def _own_or_outside(fit: DistatisResult, frame: Data | None) -> pd.DataFrame:
@@ -262,6 +265,10 @@ def _own_or_outside(fit: DistatisResult, frame: Data | None) -> pd.DataFrame:
         table = pd.DataFrame(frame)
     except (TypeError, ValueError) as error:
         raise InputError(f"frame must be a table of items x variables ({error}).") from None
+    for name, column in table.items():
+        if not pd.api.types.is_numeric_dtype(column) and items.isin(column).all():
+            table = table.set_index(name)
+            break
     # A table of more products than the study used is no mistake.
     if not isinstance(table.index, pd.RangeIndex) and items.isin(table.index).all():
         table = table[table.index.isin(items)]

@@ -76,6 +76,8 @@ def word_test(
         chance = _by_assessor(fit, counts, frame.index, clusters)
     elif clusters is not None:
         raise InputError("clusters needs each assessor's words; these counts are added up.")
+    elif counts.shape[1] < 2:
+        raise InputError("Counts need at least two words, since each is compared with the others.")
     else:
         order = matching_order(items, frame.index, "The word counts' items")
         chance = dealt_at_random(counts[order].astype(int))

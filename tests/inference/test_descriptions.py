@@ -149,6 +149,7 @@ def test_words_are_shuffled_only_among_the_items_that_were_seen():
     [
         (None, "no words to test"),
         ({"dry": [0.5] * 8}, "whole numbers"),
+        ({"dry": [2] * 8}, "at least two words"),
         ({"dry": [-1] * 8}, "not negative"),
         ({"J1": ["dry"] * 3}, "3 entries where 8"),
     ],

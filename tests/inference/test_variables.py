@@ -44,6 +44,8 @@ def test_outside_variables_are_matched_by_label_and_use_the_items_that_they_have
     result = pds.project_variables(BEERS, given, rng=0)
     for name in ("liking", "pH"):
         assert_close(result.correlations.loc[name], BEERS.scores.corrwith(frame[name]))
+    labels_in_a_column = pds.project_variables(BEERS, given.reset_index(), rng=0)
+    assert labels_in_a_column.correlations.equals(result.correlations)
     assert result.correlations.loc["same"].isna().all()
     assert result.intervals().loc["same"].isna().all(axis=None)
 
@@ -75,8 +77,10 @@ def test_a_persons_sessions_do_not_narrow_the_intervals():
     assert width(repeated) < 0.9 * width(FIT)
 
 
-def test_noise_and_a_single_table_get_no_intervals():
-    for values, why in [(shuffled(VALUES, np.random.default_rng(0)), "noise"), (VALUES[:1], "few")]:
+def test_noise_and_studies_that_cannot_be_resampled_get_no_intervals():
+    noise, sparse = shuffled(VALUES, np.random.default_rng(0)), VALUES.copy()
+    sparse[2:, :2] = np.nan
+    for values, why in [(noise, "noise"), (VALUES[:1], "at least 2"), (sparse, "understate")]:
         result = pds.project_variables(fit_blocks(values), rng=0)
         assert result.correlations.notna().all(axis=None)
         assert result.intervals().isna().all(axis=None)
