@@ -25,6 +25,11 @@ def pairs_by_hand(path):
     )
 
 
+def long_sort_by_hand(path):
+    wide = pd.read_csv(path).pivot(index="item", columns="subject", values="group")
+    return pds.Tables.from_sorting(wide)
+
+
 def profile_by_hand(path):
     by_table = pd.read_csv(path, index_col="item").groupby("subject", sort=False)
     return pds.Tables.from_blocks({name: own.drop(columns="subject") for name, own in by_table})
@@ -50,14 +55,7 @@ def cases(folder, n, count):
     )
 
     sorts.unstack().rename("group").to_csv(path := folder / "long.csv")
-    yield (
-        "long sort, CSV",
-        path,
-        "sorting",
-        lambda p: from_sorting(
-            pd.read_csv(p).pivot(index="item", columns="subject", values="group")
-        ),
-    )
+    yield "long sort, CSV", path, "sorting", long_sort_by_hand
 
     few = max(2, MOST_PAIRS // n**2)
     index = pd.MultiIndex.from_product([names[:few], items, items], names=["subject", "from", "to"])
@@ -66,6 +64,10 @@ def cases(folder, n, count):
 
     many = pd.MultiIndex.from_product([range(MOST_PAIRS // n), items], names=["subject", "item"])
     if n >= 100:
+        groups = pd.Series(np.random.default_rng(0).integers(1, 8, len(many)), many, name="group")
+        groups.rename("J{:04}".format, level=0).to_csv(path := folder / "longer.csv")
+        yield f"long sort, {len(groups):,} rows", path, "sorting", long_sort_by_hand
+
         scores = np.random.default_rng(0).integers(0, 1000, (len(many) // 10, 10)) / 10
         profile = pd.DataFrame(scores, many[: len(scores)], [f"attribute {k}" for k in range(10)])
         profile.to_csv(path := folder / "profile.csv")
