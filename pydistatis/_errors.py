@@ -2,10 +2,11 @@
 
 import inspect
 import os
-import shlex
 import warnings
 from collections.abc import Iterable
 from contextvars import ContextVar
+
+from pydistatis import _shell
 
 on_command_line = ContextVar("on_command_line", default=False)
 
@@ -73,4 +74,4 @@ def option(name: str, value: object = ...) -> str:
     if not on_command_line.get():
         return f"{name}=" if value is ... else f"{name}={value!r}"
     flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
-    return flag if value is ... or isinstance(value, bool) else f"{flag} {shlex.quote(str(value))}"
+    return flag if value is ... or isinstance(value, bool) else f"{flag} {_shell.word(str(value))}"

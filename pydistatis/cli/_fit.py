@@ -1,6 +1,5 @@
 """The `fit` and `crosscheck` commands."""
 
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, cast
@@ -8,6 +7,7 @@ from typing import Annotated, Any, cast
 import typer
 
 import pydistatis
+from pydistatis import _shell
 from pydistatis.cli._study import StudyOptions, file_and_part, flag, table_labels, takes_study, text
 
 
@@ -71,7 +71,7 @@ def _command(arguments: list[str]) -> str:
         )
         return option + equals + (Path(value).name if Path(value).is_absolute() else value)
 
-    return shlex.join(["pydistatis", *map(short, arguments)])
+    return _shell.command("pydistatis", *map(short, arguments))
 
 
 @takes_study

@@ -13,10 +13,11 @@ from pydistatis._shipped import shipped
 from pydistatis.fit import DistatisResult, distatis
 from pydistatis.inference import BootstrapResult
 from pydistatis.inference import bootstrap as resample_tables
-from pydistatis.rbridge._discovery import Installation, missing_distatisr, version_numbers
+from pydistatis.rbridge._discovery import Installation, missing_distatisr
 from pydistatis.rbridge._errors import RError, RTimeoutError, RUnavailableError
 from pydistatis.rbridge._export import distatisr_options, require_complete
 from pydistatis.rbridge._labelled import by
+from pydistatis.rbridge._launch import version_numbers
 from pydistatis.rbridge._session import Session
 from pydistatis.rbridge.comparison._compare import usual_tolerance
 from pydistatis.rbridge.comparison._comparison import Comparison, Ledger

@@ -1,12 +1,8 @@
 """Finding an R that the installed rpy2 can run, and saying how to mend it if there is none."""
 
 import os
-import re
-import shlex
-import shutil
 import subprocess
 import sys
-import tempfile
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +10,16 @@ from typing import NamedTuple
 from platformdirs import PlatformDirs
 from platformdirs.unix import Unix
 
+from pydistatis import _shell
 from pydistatis.rbridge._errors import RUnavailableError
+from pydistatis.rbridge._launch import (
+    dll_folders,
+    installed_rscript,
+    rscript_of,
+    rscript_on_path,
+    run_rscript,
+    version_numbers,
+)
 
 INSTALL = "pydistatis r install"
 OLDER_RPY2 = ("rpy2<=3.6.6", "rpy2-rinterface<=3.6.5", "rpy2-robjects<=3.6.4")
@@ -27,7 +32,7 @@ writeLines(c("", R.home(), format(getRversion()), Sys.getenv("LD_LIBRARY_PATH"),
 
 
 class Installation(NamedTuple):
-    """One R. `distatisr` is that package's version, or empty."""
+    """One R. `library_path` lists its libraries' folders; `distatisr` is a version, or empty."""
 
     origin: str
     home: Path
@@ -43,7 +48,8 @@ class Problem(NamedTuple):
     commands: tuple[str, ...]
 
     def __str__(self) -> str:
-        return f"{self.cause} To mend it, run:\n  " + "\nor:\n  ".join(self.commands)
+        where = " in PowerShell" * _shell.IS_WINDOWS
+        return f"{self.cause} To mend it, run{where}:\n  " + "\nor:\n  ".join(self.commands)
 
     def error(self) -> RUnavailableError:
         return RUnavailableError(str(self))
@@ -61,22 +67,10 @@ def private_home() -> Path:
     return private_folder() / "lib" / "R"
 
 
-def rscript_of(home: Path) -> str | None:
-    """Return the Rscript of an R_HOME."""
-    return shutil.which("Rscript", path=home / "bin")
-
-
-def r_environment() -> dict[str, str]:
-    """Return the environment for R: without the user's profile, and without another R's home."""
-    environment = os.environ | {"R_PROFILE_USER": os.devnull}
-    environment.pop("R_HOME", None)
-    return environment
-
-
 def pip_command(*requirements: str) -> str:
     """Return the command that installs Python packages here, whether or not R is on the PATH."""
-    command = shlex.join([sys.executable, "-m", "pip", "install", *requirements])
-    return command if os.name == "nt" else f"RPY2_CFFI_MODE=ABI {command}"
+    command = _shell.command(sys.executable, "-m", "pip", "install", *requirements)
+    return command if _shell.IS_WINDOWS else f"RPY2_CFFI_MODE=ABI {command}"
 
 
 def rpy2_version(part: str = "rpy2") -> str | None:
@@ -91,22 +85,13 @@ def probe(origin: str, rscript: str | None) -> Installation | None:
     """Ask an R about itself; None if it does not answer."""
     if rscript is None:
         return None
-    # R reads .Renviron from the folder that it starts in.
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "probe.R").write_text(_PROBE)
-        try:
-            answer = subprocess.run(
-                [os.path.abspath(rscript), "--default-packages=NULL", "probe.R"],
-                cwd=folder,
-                env=r_environment(),
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=60,
-                check=True,
-            )
-            home, version, libraries, distatisr, _ = os.fsdecode(answer.stdout).splitlines()[-5:]
-        except (OSError, ValueError, subprocess.SubprocessError):
-            return None
+    try:
+        answer = run_rscript(rscript, _PROBE, bare=True, timeout=60)
+        answer.check_returncode()
+        home, version, libraries, distatisr, _ = os.fsdecode(answer.stdout).splitlines()[-5:]
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return None
+    libraries = os.pathsep.join(dll_folders(Path(home))) if os.name == "nt" else libraries
     return Installation(origin, Path(home), version, libraries, distatisr)
 
 
@@ -115,25 +100,36 @@ def find_r(
 ) -> tuple[Installation | None, Problem | None]:
     """Return the R to use, and what stops it from being used.
 
-    An R that is named, here or by R_HOME, is the only candidate. Otherwise the one on the PATH
-    comes before the private one, unless only the latter suits rpy2 or has DistatisR.
+    An R that is named, here or by R_HOME, is the only candidate. Otherwise the order is the one
+    on the PATH, the one from CRAN's installer and the private one, unless only a later one suits
+    rpy2 or has DistatisR.
     """
     if named := home or os.environ.get("R_HOME"):
         origin = "r_home" if home else "R_HOME"
         if found := probe(origin, rscript_of(Path(named))):
             return found, _mismatch(found)
         cause = f"{origin} is {str(named)!r}, where there is no working R."
-        return None, Problem(cause, ("R RHOME  # prints R's home" if home else "unset R_HOME",))
+        command = _shell.command("Rscript", "-e", "R.home()") if home else _shell.unset("R_HOME")
+        return None, Problem(cause, (command,))
 
-    found = probe("PATH", shutil.which("Rscript"))
-    if found is None or _mismatch(found) or not found.distatisr:
-        private = probe("private", rscript_of(private_home()))
-        candidates = [r for r in (found, private) if r is not None]
-        found = min(candidates, key=lambda r: (bool(_mismatch(r)), not r.distatisr), default=None)
-    if found is not None:
+    places = {
+        "PATH": rscript_on_path(),
+        "CRAN's installer": installed_rscript(),
+        "private": rscript_of(private_home()),
+    }
+    working = []
+    for found in filter(None, map(probe, places, places.values())):
+        if found.distatisr and not _mismatch(found):
+            return found, None
+        working.append(found)
+    if working:
+        found = min(working, key=lambda r: (bool(_mismatch(r)), not r.distatisr))
         return found, _mismatch(found)
+    if broken := next(filter(None, places.values()), None):
+        trial = _shell.command(broken, "-e", "1") + "  # shows why"
+        return None, Problem(f"The R at {broken} does not start.", (INSTALL, trial))
     if rpy2_version() is None:
-        command = f"{pip_command('rpy2', 'py-rattler')} && {INSTALL}"
+        command = _shell.in_turn(pip_command("rpy2", "py-rattler"), INSTALL)
         return None, Problem("Neither R nor rpy2 is installed.", (command,))
     return None, Problem("No R was found.", (INSTALL,))
 
@@ -141,19 +137,18 @@ def find_r(
 def missing_distatisr(r: Installation) -> Problem:
     """Return how to get DistatisR."""
     # Rscript does not offer to make the user's library, as an interactive R does.
-    code = 'dir.create(x <- Sys.getenv("R_LIBS_USER"), FALSE, TRUE); .libPaths(x); '
-    code += 'install.packages("DistatisR", repos = getCRANmirrors(local.only = TRUE)$URL[1])'
-    own = () if r.origin == "private" else (shlex.join([str(rscript_of(r.home)), "-e", code]),)
+    library, mirror = 'Sys.getenv("R_LIBS_USER")', 'getCRANmirrors(local.only = TRUE)[1, "URL"]'
+    code = f"dir.create({library}, FALSE, TRUE); .libPaths({library}); "
+    code += f'install.packages("DistatisR", repos = {mirror})'
+    # Windows PowerShell drops the double quotes inside an argument.
+    code = code.replace('"', "'") if _shell.IS_WINDOWS else code
+    own = () if r.origin == "private" else (_shell.command(str(rscript_of(r.home)), "-e", code),)
     return Problem(f"DistatisR is not installed in R {r.version}.", (*own, private_command(r)))
 
 
 def private_command(r: Installation) -> str:
     """Return the command that puts a private R in the place of this one."""
-    return f"unset R_HOME && {INSTALL}" if r.origin == "R_HOME" else INSTALL
-
-
-def version_numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)))
+    return _shell.in_turn(_shell.unset("R_HOME"), INSTALL) if r.origin == "R_HOME" else INSTALL
 
 
 def _mismatch(r: Installation) -> Problem | None:

@@ -3,8 +3,6 @@
 import asyncio
 import os
 import shutil
-import subprocess
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,10 +15,9 @@ from pydistatis.rbridge._discovery import (
     private_folder,
     private_home,
     probe,
-    r_environment,
-    rscript_of,
 )
 from pydistatis.rbridge._errors import RError
+from pydistatis.rbridge._launch import rscript_of, run_rscript
 
 _BASE = ["r-base=4.5"]
 # DistatisR's dependencies that would otherwise need compiling.
@@ -31,9 +28,14 @@ _CRAN_SCRIPT = """
 arguments <- commandArgs(TRUE)
 package <- arguments[1]
 mirror <- if (arguments[2] != "-") arguments[2] else getCRANmirrors(local.only = TRUE)$URL[1]
+# R's limit is on a whole download, however well it is going. So only a first answer must be prompt.
+options(timeout = max(1800, getOption("timeout")))
 if (length(arguments) == 2) {
-  options(timeout = 5)
-  listed <- rownames(suppressWarnings(available.packages(repos = mirror, type = "source")))
+  is_silent <- startsWith(mirror, "http") &&
+    inherits(try(curlGetHeaders(mirror, timeout = 15), silent = TRUE), "try-error")
+  listed <- if (!is_silent) {
+    rownames(suppressWarnings(available.packages(repos = mirror, type = "source")))
+  }
   if (!length(listed)) stop("CRAN cannot be reached at ", mirror, call. = FALSE)
   if (!package %in% listed) stop("the CRAN mirror at ", mirror, " does not offer it", call. = FALSE)
 } else {
@@ -78,20 +80,11 @@ def from_cran(
     r: Installation, package: str, mirror: str | None, library: Path | None = None
 ) -> None:
     """Install a package in a library; without one, only check that the mirror offers it."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "cran.R").write_text(_CRAN_SCRIPT)
-        done = subprocess.run(
-            [str(rscript_of(r.home)), "cran.R", package, mirror or "-", *filter(None, [library])],
-            cwd=folder,
-            env=r_environment(),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            check=False,
-        )
+    arguments = [package, mirror or "-", *([str(library)] if library else [])]
+    done = run_rscript(str(rscript_of(r.home)), _CRAN_SCRIPT, *arguments)
     if done.returncode:
-        last_words = " ".join(done.stderr.splitlines()[-8:-1]).removeprefix("Error: ")
+        lines = done.stderr.decode("utf-8", "replace").splitlines()
+        last_words = " ".join(lines[-8:-1]).removeprefix("Error: ")
         raise RError(f"{package} was not installed: {last_words}.")
 
 

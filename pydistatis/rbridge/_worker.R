@@ -55,10 +55,14 @@ respond <- function(action, arguments, directory) {
   }
   if (!is.null(directory)) setwd(directory)
   progress <<- list()
-  reply <- tryCatch(
-    list(value = withCallingHandlers(do.call(action, arguments, quote = TRUE), warning = note)),
-    error = function(condition) list(error = describe(condition)),
-    interrupt = function(condition) list(error = ": interrupted")
+  tempdir(check = TRUE)  # made again, if the system has cleared it out
+  reply <- withRestarts(
+    tryCatch(
+      list(value = withCallingHandlers(do.call(action, arguments, quote = TRUE), warning = note)),
+      error = function(condition) list(error = describe(condition)),
+      interrupt = function(condition) list(error = ": interrupted")
+    ),
+    abort = function() list(error = ": the code called for an abort")
   )
   flush(stdout())
   c(reply, list(warnings = warned), progress)

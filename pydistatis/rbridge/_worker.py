@@ -8,11 +8,13 @@ A reply's numbers follow its pickle, straight from R's memory.
 import os
 import pickle
 import queue
+import re
 import shutil
 import signal
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
 
@@ -29,21 +31,48 @@ _NUMBERS = {
 _TYPES = {0: "NULL", 2: "pairlist", 16: "character", 19: "list"}
 _TYPES |= {code: kind for kind, (code, _, _) in _NUMBERS.items()}
 
+# How Python holds bytes that are not text.
+_NO_TEXT = re.compile("[\ud800-\udfff]")
+# The variable of R's that asks it to stop.
+_INTERRUPT = "UserBreak" if sys.platform == "win32" else "R_interrupts_pending"
+# As much as R's own programs have on Windows, where Python's main thread has too little.
+_WINDOWS_STACK_BYTES = 2**26
+
+
+def start_r() -> None:
+    """Start R so that it prints to our files, and keeps its check against endless recursion."""
+    if sys.platform == "win32":
+        # R.dll is loaded without a look at the PATH.
+        for folder in filter(None, os.environ["LD_LIBRARY_PATH"].split(os.pathsep)):
+            os.add_dll_directory(folder)
+    from rpy2 import rinterface
+    from rpy2.rinterface_lib import callbacks, embedded, openrlib
+
+    options: Any = ("R", "--quiet", "--no-save", "--no-restore", "--no-init-file")
+    embedded.set_initoptions(options)
+    # rpy2 reads the whole environment as UTF-8 while it starts, and stops at a value that is not.
+    unreadable = [name for name, value in os.environ.items() if _NO_TEXT.search(name + value)]
+    hidden = {name: os.environ.pop(name) for name in unreadable}
+    if sys.platform == "win32":
+        # Here R has no console but the callbacks, and rpy2 takes the stack's limit literally.
+        callbacks.consolewrite_warnerror = lambda s: print(s, end="", file=sys.stderr, flush=True)
+        rinterface.initr(interactive=False, _c_stack_limit=_WINDOWS_STACK_BYTES * 9 // 10)
+    else:
+        rinterface.initr(interactive=False, _want_setcallbacks=False, _c_stack_limit=0)
+        openrlib.rlib.R_Consolefile = openrlib.ffi.cast("FILE *", sys.stderr)
+        signal.signal(signal.SIGINT, lambda *_: None)
+    os.environ.update(hidden)
+
 
 class EmbeddedR:
     """R, and the conversion of its values to and from tuples."""
 
     def __init__(self, folder: str, most_nesting: int) -> None:
         from rpy2 import rinterface
-        from rpy2.rinterface_lib import embedded, openrlib
+        from rpy2.rinterface_lib import openrlib
 
-        options: Any = ("R", "--quiet", "--no-save", "--no-restore", "--no-init-file")
-        embedded.set_initoptions(options)
-        # R prints straight to our files, and keeps its own check against endless recursion.
-        rinterface.initr(interactive=False, _want_setcallbacks=False, _c_stack_limit=0)
         self.api: Any = rinterface
         self.ffi, self.library = openrlib.ffi, openrlib.rlib
-        self.library.R_Consolefile = self.ffi.cast("FILE *", sys.stderr)
         self.most_nesting = most_nesting
         # The vectors whose memory a reply points into, kept from R's collector until it is sent.
         self.lent: list[Any] = []
@@ -126,7 +155,7 @@ class EmbeddedR:
 
 
 class Worker:
-    """Answers requests on the main thread, while other threads listen and watch the parent."""
+    """Answers requests on one thread, while others listen and watch the parent."""
 
     def __init__(self, folder: str, parent: int) -> None:
         self.folder, self.parent = folder, parent
@@ -138,7 +167,7 @@ class Worker:
     def leave(self) -> None:
         """End, with whatever R has started, even if R is busy."""
         shutil.rmtree(self.folder, ignore_errors=True)
-        if os.name == "posix":
+        if sys.platform != "win32":
             os.killpg(0, signal.SIGKILL)
         os._exit(1)
 
@@ -160,10 +189,11 @@ class Worker:
             self.is_interrupted = request is None
             if request is not None:
                 self.requests.put(request)
-            elif self.is_running and os.name == "posix":
-                self.r.library.R_interrupts_pending = 1
-                # Wakes R if it is asleep.
-                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+            elif self.is_running:
+                setattr(self.r.library, _INTERRUPT, 1)
+                # Wakes R if it is asleep. On Windows it wakes twice a second by itself.
+                if sys.platform != "win32":
+                    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 
     def answer(self, action: str, *arguments: Wire) -> dict[str, Any]:
         r = self.r
@@ -178,8 +208,7 @@ class Worker:
             finally:
                 with self.lock:
                     self.is_running = False
-                    if os.name == "posix":
-                        r.library.R_interrupts_pending = 0
+                    setattr(r.library, _INTERRUPT, 0)
             return {name: r.take_apart(x) for name, x in zip(reply.names, reply, strict=True)}
         except (r.api.embedded.RRuntimeError, RecursionError, KeyboardInterrupt) as error:
             return {"error": ("character", [f": {str(error).strip()}"], {})}
@@ -190,8 +219,8 @@ class Worker:
         os.dup2(os.open(Path(self.folder, "stdout"), os.O_WRONLY | os.O_APPEND), 1)
         threading.Thread(target=self.watch_parent, daemon=True).start()
         threading.Thread(target=self.listen, args=[requests], daemon=True).start()
+        start_r()
         self.r = EmbeddedR(self.folder, most_nesting)
-        signal.signal(signal.SIGINT, lambda *_: None)
         reply: dict[str, Any] = {}
         while True:
             buffers: list[pickle.PickleBuffer] = []
@@ -205,4 +234,9 @@ class Worker:
 
 
 if __name__ == "__main__":
-    Worker(sys.argv[1], int(sys.argv[2])).serve(int(sys.argv[3]))
+    worker = Worker(sys.argv[1], int(sys.argv[2]))
+    if sys.platform == "win32":
+        threading.stack_size(_WINDOWS_STACK_BYTES)
+        ThreadPoolExecutor(1).submit(worker.serve, int(sys.argv[3])).result()
+    else:
+        worker.serve(int(sys.argv[3]))

@@ -1,13 +1,18 @@
 """`pydistatis r status` and `r install`. Nothing here leaves the machine."""
 
 import os
+import re
 import socket
+import sys
 import tarfile
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 
-from pydistatis import rbridge
+from pydistatis import _shell, rbridge
 from pydistatis.cli import main
 from pydistatis.rbridge import _discovery, _install
 
@@ -17,6 +22,7 @@ def no_r(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("PYDISTATIS_R_DIR", str(tmp_path / "private"))
     monkeypatch.delenv("R_HOME", raising=False)
+    monkeypatch.setattr(_discovery, "installed_rscript", lambda: None)
 
 
 def pretend(monkeypatch, interface, **found):
@@ -53,7 +59,7 @@ def test_without_r_the_command_that_mends_it_is_given(no_r, capsys, tmp_path):
 def test_a_mismatch_is_named(no_r, monkeypatch, capsys, version, interface, command):
     pretend(monkeypatch, interface, PATH=(version, ""))
     assert main(["r", "status"]) == 1
-    assert command in capsys.readouterr().out
+    assert command in capsys.readouterr().out.replace('"', "'")
 
 
 @pytest.mark.parametrize(
@@ -71,6 +77,28 @@ def test_the_more_useful_r_is_chosen(no_r, monkeypatch, on_path, private, chosen
     assert (found.origin, problem) == (chosen, None)
 
 
+def test_the_r_of_crans_installer_needs_no_place_on_the_path(no_r, monkeypatch):
+    pretend(monkeypatch, "3.6.7", **{"CRAN's installer": ("4.5.1", ""), "private": ("4.5.3", "")})
+    assert _discovery.find_r()[0].version == "4.5.1"
+
+
+def test_an_r_that_does_not_start_is_not_called_absent(no_r, monkeypatch, tmp_path):
+    monkeypatch.setattr(_discovery, "rscript_on_path", lambda: str(tmp_path / "Rscript"))
+    assert re.fullmatch(r"The R at .*Rscript does not start\.", _discovery.find_r()[1].cause)
+
+
+def test_the_commands_for_windows_suit_powershell(no_r, monkeypatch, tmp_path):
+    monkeypatch.setattr(_shell, "IS_WINDOWS", True)
+    monkeypatch.setattr(sys, "executable", r"C:\Program Files\python.exe")
+    monkeypatch.setenv("R_HOME", str(tmp_path))
+    pretend(monkeypatch, "3.6.7", R_HOME=("4.2.2", ""))
+    found, problem = _discovery.find_r()
+    assert "run in PowerShell:" in str(problem)
+    assert problem.commands[0].startswith(r'& "C:\Program Files\python.exe" -m pip install "rpy2<=')
+    assert problem.commands[1] == "$env:R_HOME = $null; pydistatis r install"
+    assert re.fullmatch('[^"$]* -e "[^"$]*"', _discovery.missing_distatisr(found).commands[0])
+
+
 def test_status_reports_a_working_r(r, capsys):
     assert main(["r", "status"]) == 0
     printed = capsys.readouterr().out
@@ -86,6 +114,7 @@ def test_install_leaves_a_folder_of_other_files_alone(no_r, tmp_path, capsys):
     assert os.listdir(tmp_path / "private") == ["thesis.txt"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="R for Windows starts from any path")
 def test_install_refuses_a_path_that_r_cannot_start_from(no_r, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("PYDISTATIS_R_DIR", str(tmp_path / "my data"))
     assert main(["r", "install", "--base-only"]) == 2
@@ -109,6 +138,27 @@ def test_an_unreachable_cran_is_reported_before_anything_is_downloaded(r, monkey
     error = capsys.readouterr().err
     assert f"CRAN cannot be reached at {mirror}" in error
     assert "The base R works" in error
+
+
+def test_a_slow_mirror_is_not_called_unreachable(r, monkeypatch):
+    class Slow(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(200 if self.path.endswith("PACKAGES") else 404)
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            if self.path.endswith("PACKAGES"):
+                self.wfile.write(b"Package: harmless\n")
+                time.sleep(5.5)
+                self.wfile.write(b"Version: 1.0\n")
+
+    monkeypatch.setenv("no_proxy", "*")
+    with HTTPServer(("127.0.0.1", 0), Slow) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        with pytest.raises(rbridge.RError, match="does not offer it"):
+            _install.from_cran(r.installation, "absent", f"http://127.0.0.1:{server.server_port}")
+        server.shutdown()
 
 
 def test_a_package_installs_from_a_mirror(r, tmp_path):

@@ -1,9 +1,11 @@
 """Sessions run R, and Python outlives whatever R does."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +17,7 @@ import pydistatis as pds
 from pydistatis import rbridge
 
 pytestmark = pytest.mark.live_r
+POSIX_ONLY = pytest.mark.skipif(os.name == "nt", reason="needs POSIX's signals, forks or files")
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +86,35 @@ def test_errors_name_the_cause_and_keep_the_variables(own, code, message):
     assert own.eval("kept") == 7
 
 
+def test_an_abort_does_not_report_an_earlier_error(own):
+    own.eval("kept <- 7; try(stop('earlier'), silent = TRUE); NULL")
+    with pytest.raises(rbridge.RError, match=r"^R error: the code called for an abort$"):
+        own.eval("invokeRestart('abort')")
+    assert own.eval("kept") == 7
+
+
+@POSIX_ONLY
+def test_a_session_outlives_its_temporary_folder(own, capsys):
+    shutil.rmtree(own.eval("kept <- 7; dirname(tempdir())"))
+    assert own.eval("print(kept); plot(1); file.create(tempfile())")
+    assert (capsys.readouterr().out, len(own.plots())) == ("[1] 7\n", 1)
+
+
+@POSIX_ONLY
+def test_r_starts_with_a_space_in_the_temporary_path_and_bytes_in_a_variable(tmp_path, monkeypatch):
+    (tmp_path / "my files").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "my files"))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    monkeypatch.setitem(os.environb, b"LATIN", b"caf\xe9")
+    with rbridge.Session() as r:
+        assert r.eval("nchar(Sys.getenv('LATIN'), 'bytes')") == 4
+
+
+def test_a_script_from_notepad_runs(own, tmp_path):
+    (tmp_path / "a.R").write_bytes("word <- 'été'\r\nn <- nchar(word)\r\n".encode("utf-8-sig"))
+    assert dict(own.source(tmp_path / "a.R")) == {"word": "été", "n": 3}
+
+
 def test_warnings_messages_and_output_reach_python(r, capsys):
     with pytest.warns(rbridge.RWarning, match="R warning: take care") as caught:
         assert r.eval("cat('é\\n'); message('note'); warning('take care'); 1") == 1
@@ -97,7 +129,10 @@ def test_r_does_not_wait_for_input(r):
 
 @pytest.mark.parametrize(
     ("code", "message"),
-    [("base::q('no')", "quit with status 0"), ("tools::pskill(Sys.getpid(), 11L)", "crashed")],
+    [
+        ("base::q('no')", "quit with status 0"),
+        pytest.param("tools::pskill(Sys.getpid(), 11L)", "crashed", marks=POSIX_ONLY),
+    ],
 )
 def test_python_survives_the_end_of_r(own, code, message):
     folder = own.eval("kept <- 7; tempdir()")
@@ -125,6 +160,7 @@ def test_a_time_out_ends_an_r_that_will_not_stop(own):
     assert own.eval("1") == 1
 
 
+@POSIX_ONLY
 def test_ctrl_c_stops_r(own):
     own.eval("kept <- 7")
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -160,6 +196,7 @@ def test_a_session_outlives_its_thread_and_closes_from_another():
         session.eval("1")
 
 
+@POSIX_ONLY
 def test_a_plain_script_in_a_hostile_folder_under_the_c_locale(r, tmp_path):
     (tmp_path / ".Rprofile").write_text(f"file.create('{tmp_path}/ran')\n")
     (tmp_path / ".Renviron").write_text("PLANTED=1\n")
@@ -191,6 +228,7 @@ print(r.eval("Sys.getpid()"))
     assert not (tmp_path / "ran").exists()
 
 
+@POSIX_ONLY
 def test_a_busy_worker_ends_when_its_parent_is_killed():
     code = (
         "from pydistatis import rbridge; r = rbridge.Session();"
