@@ -15,8 +15,9 @@ Piece = TypeVar("Piece")
 
 # Beyond this the pieces wait for memory or for the interpreter lock, not for a core.
 _MOST_THREADS = 8
-_blas_lock = threading.Lock()
-_blas_users = 0
+_blas_lock = threading.RLock()
+# The threads that hold BLAS to one thread, each as often as it has asked.
+_blas_users: list[int] = []
 _blas_limit: Any = None
 _alone = ContextVar("alone", default=False)
 
@@ -53,19 +54,38 @@ def _blas() -> Any:
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread, since its idle threads spin on the cores that ours need."""
-    global _blas_users, _blas_limit
+    global _blas_limit
     # The limit is process-wide, so only the last of several concurrent users restores it.
     with _blas_lock:
-        if _blas_users == 0:
+        if not _blas_users:
             _blas_limit = _blas().limit(limits=1)
-        _blas_users += 1
+        _blas_users.append(user := threading.get_ident())
     try:
         yield
     finally:
-        with _blas_lock:
-            _blas_users -= 1
-            if _blas_users == 0:
-                _blas_limit.restore_original_limits()
+        _release_blas(user)
+
+
+def _release_blas(user: int) -> None:
+    with _blas_lock:
+        _blas_users.remove(user)
+        if not _blas_users:
+            _blas_limit.restore_original_limits()
+
+
+def _forget_other_threads() -> None:
+    """In a forked process, give back what is held by threads that did not come along."""
+    _blas_lock.release()
+    for user in [user for user in _blas_users if user != threading.get_ident()]:
+        _release_blas(user)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_blas_lock.acquire,
+        after_in_parent=_blas_lock.release,
+        after_in_child=_forget_other_threads,
+    )
 
 
 def slices(length: int, step: int) -> list[slice]:

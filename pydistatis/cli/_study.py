@@ -2,9 +2,9 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -73,8 +73,12 @@ class StudyOptions:
 
 def file_and_part(argument: str) -> tuple[str, str | None]:
     """Split FILE:PART, unless the whole is a file's name."""
-    file, _, part = argument.rpartition(":")
-    return (argument, None) if Path(argument).exists() or not Path(file).is_file() else (file, part)
+    # The file may have colons, as after a drive's letter, and so may the part.
+    cuts = [place for place, letter in enumerate(argument) if letter == ":"]
+    for cut in [len(argument), *reversed(cuts)]:
+        if os.path.isfile(os.path.expanduser(argument[:cut])):
+            return argument[:cut], argument[cut + 1 :] or None
+    return argument, None
 
 
 def table_labels(argument: str | None, tables: "pydistatis.Tables") -> "pd.Series | None":

@@ -4,6 +4,7 @@ import errno
 import glob
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -29,7 +30,8 @@ MOST_BYTES_HELD = 2**27
 def existing(path: PathLike) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Expected the path of a file; got a {type(path).__name__}.")
-    if not (path := Path(path).expanduser()).exists():
+    # A file's own name may start with a tilde.
+    if not (path := Path(path if os.path.exists(path) else os.path.expanduser(path))).exists():
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
     return path
 
@@ -54,6 +56,8 @@ def list_files(given: Iterable[PathLike], labels: list[Path]) -> tuple[list[Path
             aside += [file.name for file in sorted(set(inside) - set(kept), key=_natural)]
         else:
             files.append(path)
+    # A pattern, or the shell, also finds the lock file that Office keeps beside an open one.
+    files = [file for file in files if not file.name.startswith("~$")]
     if not files:
         raise InputError("There are no files to read.")
     return files, skipped("file", aside)
@@ -76,7 +80,8 @@ def _table_names(files: list[Path]) -> list[str]:
     for form in ("{0.stem}", "{0.name}", "{0.parent.name}/{0.stem}", "{1}"):
         names = pd.Index([form.format(file, file.relative_to(shared).as_posix()) for file in files])
         if names.is_unique:
-            return list(names)
+            # macOS may store an accent apart from its letter.
+            return [unicodedata.normalize("NFC", name) for name in names]
     raise InputError(f"The file {files[names.duplicated().argmax()].name} is given twice.")
 
 

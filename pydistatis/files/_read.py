@@ -150,7 +150,7 @@ def read(
     else:
         files, notes = list_files(source, used)
         extract, read = read_files(files, request)
-        used += files + [path for own in source if (path := Path(own).expanduser()).is_dir()]
+        used += files + [Path(own) for own in map(os.path.expanduser, source) if os.path.isdir(own)]
     if extract.people is None:
         request.refuse(["replicates", "average"], f"{read}, where nobody has several sessions")
     if not extract.is_condensed:

@@ -27,7 +27,12 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 INK, GREY = "#222222", "#999999"
 
 _LONGEST_LABEL, _LEGEND_ROWS = 32, 24
-_EAST_ASIAN_FONTS = {"Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Microsoft YaHei"}
+# Linux's, macOS's and Windows's. The Korean ones go last, since they draw some Chinese signs too.
+_EAST_ASIAN_FONTS = (
+    "Noto Sans CJK JP",
+    *("Hiragino Sans", "Hiragino Sans GB", "Apple SD Gothic Neo"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),
+)
 
 
 def figure_size(n_labels: int) -> tuple[float, float]:
@@ -46,7 +51,8 @@ def new_axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
 
 @cache
 def _fallback_fonts() -> list[str]:
-    return sorted(_EAST_ASIAN_FONTS.intersection(font_manager.get_font_names()))
+    installed = font_manager.get_font_names()
+    return [name for name in _EAST_ASIAN_FONTS if name in installed]
 
 
 def plain_text(size: float) -> dict[str, Any]:

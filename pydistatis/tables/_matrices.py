@@ -102,6 +102,8 @@ def _from_cube(x: Any, table_axis: Any) -> tuple[Source, pd.Index | None, pd.Ind
     if hasattr(cube, "__dask_graph__") and cube.dtype.kind in "fiub":
         # Only its chunks can tell whether a Dask array has a mask.
         cube = cube.map_blocks(as_numbers, "The array", meta=np.empty((0, 0, 0), cube.dtype))
+    if np.isnan(cube.shape).any():  # a Dask array after a selection by a mask
+        cube = cube.copy().compute_chunk_sizes()
     if 0 in cube.shape:
         raise InputError(f"There are no tables or no items: the array has shape {cube.shape}.")
     axis = _table_axis(cube, labels, table_axis)

@@ -1,7 +1,6 @@
 """A fit on a Dask cluster of worker processes, on the loopback address."""
 
 import os
-import signal
 
 import dask.array as da
 import numpy as np
@@ -27,7 +26,7 @@ def test_a_fit_survives_a_worker_that_is_killed_half_way(tmp_path):
         if len((tmp_path / "loads").read_text().split()) > 4 * N_CHUNKS:
             try:
                 (tmp_path / "killed").touch(exist_ok=False)
-                os.kill(os.getpid(), signal.SIGKILL)
+                os._exit(1)
             except FileExistsError:
                 pass
         return np.array(np.load(tmp_path / "cube.npy", mmap_mode="r")[100 * block_id[0] :][:100])

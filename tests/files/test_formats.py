@@ -125,7 +125,8 @@ def test_npy(tmp_path, array):
     np.testing.assert_array_equal(pds.read(tmp_path / "study.npy", "distances").to_cube(), CUBE)
 
 
-def test_npy_is_mapped(tmp_path):
+def test_a_large_npy_is_mapped(tmp_path, monkeypatch):
+    monkeypatch.setattr("pydistatis.files.formats.parts._MOST_BYTES_COPIED", 2**20)
     np.save(tmp_path / "study.npy", np.tile(CUBE, (4000, 1, 1)))
     assert isinstance(pds.read(tmp_path / "study.npy", "distances").storage.source.cube, np.memmap)
 

@@ -22,6 +22,7 @@ WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 OBJECT_FILES = {".rda", ".rdata", ".rds", ".npz", ".mat"}
 _TEXT_FILES = {".csv", ".tsv", ".txt", ".dat", ".tab", ".1d", ".dist", ".dst", ".phy", ".phylip"}
 SUFFIXES = WORKBOOKS | OBJECT_FILES | _TEXT_FILES | {".npy", ".mldist", ".dm"}
+_MOST_BYTES_COPIED = 2**25
 
 
 class Part(NamedTuple):
@@ -80,7 +81,9 @@ def _library_reading(where: str, *errors: type[Exception]) -> Iterator[None]:
 def _mapped(path: Path) -> Array:
     """Open a .npy file. Arrays of Python objects are refused, since they are pickles."""
     with _library_reading(path.name, ValueError, EOFError):
-        return np.lib.format.open_memmap(path, mode="r")
+        array = np.lib.format.open_memmap(path, mode="r")
+    # While a map lives, Windows will not replace its file, and elsewhere it changes with the file.
+    return array if array.nbytes > _MOST_BYTES_COPIED else np.array(array)
 
 
 def _text(path: Path, request: Request) -> Content:
