@@ -272,6 +272,7 @@ def center_observed(cells: Array, mask: Array, tolerance: float = 1e-12) -> Arra
 
     Where whole items are missing, one step gives the double centring of what is left.
     """
+    mask = mask.astype(float)
     centred, ones = cells * mask, np.ones(mask.shape[-1])
     counts = mask @ ones
     small = tolerance * np.sqrt(_inner(centred, centred))[..., None] / len(ones)
@@ -281,7 +282,9 @@ def center_observed(cells: Array, mask: Array, tolerance: float = 1e-12) -> Arra
         if (np.abs(offsets) <= small).all():
             break
         offsets -= ratio(sums @ ones, 2 * counts @ ones)[..., None]
-        centred -= (offsets[..., :, None] + offsets[..., None, :]) * mask
+        centred -= offsets[..., :, None]
+        centred -= offsets[..., None, :]
+        centred *= mask
     return centred
 
 

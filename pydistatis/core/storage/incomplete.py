@@ -166,12 +166,13 @@ def _measure(
     norm: Norm, consensus: Array, units: Array, stretch: Array, block: Block, tables: Array | slice
 ) -> tuple[Array, None]:
     """Return each table's norm, its size, and its norm with its departures stretched."""
-    norms = stretched = norm.measure(block)
-    if norm.grows_with_noise:
-        cells = block.dense()
-        for table, unit, gain in zip(cells, units[tables], stretch[tables], strict=True):
-            table += (gain - 1) * (table - unit * consensus[0])
-        stretched = norm.measure(DenseBlock(cells, 1.0, False))
+    norms = norm.measure(block)
+    stretched = norms.copy()
+    if norm.grows_with_noise and (gapped := stretch[tables] > 1).any():
+        cells, gains = block.dense()[gapped], stretch[tables][gapped]
+        cells *= gains[:, None, None]
+        cells -= ((gains - 1) * units[tables][gapped])[:, None, None] * consensus
+        stretched[gapped] = norm.measure(DenseBlock(cells, 1.0, False))
     return np.column_stack([norms, np.sqrt(block.square_sums()), stretched]), None
 
 
