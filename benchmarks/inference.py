@@ -11,8 +11,8 @@ from functools import partial
 import numpy as np
 
 import pydistatis as pds
-from benchmarks.harness import best_time, duration, heading, r_time, row, versus
-from benchmarks.studies import euclidean_cube
+from benchmarks.harness import best_time, duration, extra_memory, heading, r_time, row, versus
+from benchmarks.studies import euclidean_cube, random_sorts, without_items
 
 REPLICATES = 1000
 
@@ -48,9 +48,43 @@ def compare(tables, targets=(None,) * 6, r_replicates=REPLICATES):
         row(name, duration(ours), f"`{peer}`", versus(seconds, ours, target))
 
 
+def large_tests():
+    """Time the permutation tests where they are slowest, and beside one missing cell."""
+    heading("Permutation tests, 999 resamples", "job", "items x tables", "time", "target")
+    sorts = pds.Tables.from_sorting(random_sorts(110, 350))
+    for name, tables in ("distances", euclidean_cube(110, 350, shared=1)), ("sorts", sorts):
+        run = partial(pds.consensus_test, pds.distatis(tables), 999, 0)
+        row(f"consensus_test, {name}", "110 x 350", duration(best_time(run)), "")
+    whole = euclidean_cube(24, 600, shared=1)
+    gappy = whole.copy()
+    gappy[3, 1, 2] = gappy[3, 2, 1] = np.nan
+    none, one = (
+        best_time(partial(pds.pairwise_test, pds.distatis(x), 999, 0)) for x in (whole, gappy)
+    )
+    row("pairwise_test", "24 x 600", duration(none), "")
+    row(
+        "pairwise_test, one missing cell",
+        "24 x 600",
+        duration(one),
+        f"{one / none:.1f}x that (at most 1.5x)",
+    )
+
+
+def incomplete_memory():
+    """Measure the peak of each step beyond what it returns, in copies of the tables."""
+    cube = without_items(euclidean_cube(60, 3000, shared=1), 0.2, np.random.default_rng(0))
+    heading("Memory at 60 x 3,000, with 20% of the items missing", "job", "extra memory / input")
+    fit = pds.distatis(cube)
+    row("fit", f"{extra_memory(partial(pds.distatis, cube)) / cube.nbytes:.2f}")
+    for step in pds.bootstrap, pds.consensus_test, pds.pairwise_test, pds.dimension_test:
+        row(step.__name__, f"{extra_memory(partial(step, fit, 39, rng=0)) / cube.nbytes:.2f}")
+
+
 def main(own_cubes=()):
     compare(pds.Tables.from_distances(euclidean_cube(16, 100)), (100, 1000, 200, 50, 50, None))
     compare(pds.Tables.from_distances(euclidean_cube(70, 45, 8, shared=1)), r_replicates=50)
+    large_tests()
+    incomplete_memory()
     for path in own_cubes:
         compare(pds.read(path, "covariances"), r_replicates=10)
 

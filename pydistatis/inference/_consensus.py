@@ -132,8 +132,8 @@ def consensus_test(
     rng : None, int, numpy.random.Generator or RRandom
     clusters : sequence, dict or Series, optional
         The person that each table belongs to, by default ``fit.tables.clusters``. One person's
-        tables are shuffled together, among items that the same ones have, and compared
-        with other people's.
+        tables are shuffled together, and compared with other people's. If they have different
+        items, an item changes places only with those that are in the same ones.
 
     Returns
     -------

@@ -1,7 +1,8 @@
 """Filling the gaps in incomplete tables from the other tables; see docs/incomplete.md.
 
-Start at `fill.complete`. `pooling` averages the cells that some table has. The other pairs come
-from `joining` if `sessions` finds a design of linked sessions, and otherwise from `low_rank`.
+Start at `fill.complete`. `observed` marks the cells that each table has, and `pooling` averages
+them. The other pairs come from `joining` if `sessions` finds a design of linked sessions, and
+otherwise from `low_rank`. No table is changed here: the storage fills each one as it is read.
 """
 
 from pydistatis.core.completion.fill import Gaps, complete

@@ -166,13 +166,13 @@ def _measure(
     norm: Norm, consensus: Array, units: Array, stretch: Array, block: Block, tables: Array | slice
 ) -> tuple[Array, None]:
     """Return each table's norm, its size, and its norm with its departures stretched."""
-    norms = norm.measure(block)
-    stretched = norms.copy()
-    if norm.grows_with_noise and (gapped := stretch[tables] > 1).any():
-        cells, gains = block.dense()[gapped], stretch[tables][gapped]
+    norms = stretched = norm.measure(block)
+    if norm.grows_with_noise and (gains := stretch[tables]).max() > 1:
+        cells = block.dense()
         cells *= gains[:, None, None]
-        cells -= ((gains - 1) * units[tables][gapped])[:, None, None] * consensus
-        stretched[gapped] = norm.measure(DenseBlock(cells, 1.0, False))
+        for table, excess in zip(cells, (gains - 1) * units[tables], strict=True):
+            table -= excess * consensus[0]
+        stretched = norm.measure(DenseBlock(cells, 1.0, False))
     return np.column_stack([norms, np.sqrt(block.square_sums()), stretched]), None
 
 
