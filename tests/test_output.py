@@ -5,6 +5,7 @@ import json
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,13 @@ def write(names, text, folder="out", overwrite=True, inputs=(), job="test"):
             (staging / name).write_text(text)
 
 
+def symlink(target, path):
+    with suppress(OSError):
+        os.symlink(target, path, target_is_directory=os.path.isdir(target))
+    if not os.path.islink(path):
+        pytest.skip("this user may not make symbolic links, as is usual on Windows")
+
+
 def everything():
     return {path.as_posix(): path.is_file() and path.read_text() for path in Path().rglob("*")}
 
@@ -44,10 +52,10 @@ def test_an_input_is_never_replaced(route, overwrite, tmp_path, monkeypatch):
     Path("data/page").write_text("old")
     folder = {"same": "data", "spelling": "new/../data", "home": "~/data"}.get(route, "out")
     if route == "folder link":
-        os.symlink("data", "out")
+        symlink("data", "out")
     elif folder == "out":
         Path("out").mkdir()
-        (os.symlink if route == "link" else os.link)(tmp_path / "data/a", "out/a")
+        (symlink if route == "link" else os.link)(tmp_path / "data/a", "out/a")
     before = everything()
     check_folder(folder, "page", overwrite, ["data/a"])
     with pytest.raises(InputError, match="which this run read") as refusal:
@@ -92,7 +100,7 @@ def test_nothing_is_removed_without_overwrite():
 def test_a_record_cannot_point_outside_its_folder(tmp_path):
     write("ab", "old")
     Path("outside").write_text("old")
-    os.symlink(tmp_path / "outside", "out/link")
+    symlink(tmp_path / "outside", "out/link")
     record = json.loads(Path("out", RECORD).read_text())
     names = ["../outside", str(tmp_path / "outside"), "link", "..", "", "\0"]
     record["sha256"] |= dict.fromkeys(names, record["sha256"]["a"])

@@ -216,7 +216,8 @@ class Worker:
     def serve(self, most_nesting: int) -> None:
         requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(os.open(Path(self.folder, "stdout"), os.O_WRONLY | os.O_APPEND), 1)
+        with Path(self.folder, "stdout").open("ab") as output:
+            os.dup2(output.fileno(), 1)
         threading.Thread(target=self.watch_parent, daemon=True).start()
         threading.Thread(target=self.listen, args=[requests], daemon=True).start()
         start_r()
