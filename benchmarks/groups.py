@@ -50,6 +50,11 @@ def correlations(maps, noise, rng):
     return pds.Tables.from_covariances(series @ series.mT)
 
 
+def with_global_signal(maps, noise, rng):
+    """Correlations of items that all follow one signal, as brain regions do."""
+    return correlations(np.concatenate([1 + maps[..., :1] / 2, maps[..., 1:]], axis=2), noise, rng)
+
+
 def between(*sizes):
     """Return each table's group and person."""
     return np.repeat(range(len(sizes)), sizes), np.arange(sum(sizes))
@@ -65,7 +70,7 @@ def twice(*sizes):
 
 def study(simulator, values, people, rng, noisier=0.0, shift=0.0, missing=0.0):
     """Return a fit in which the lowest values are noisier, or have their first two items moved."""
-    shape = (30, 3) if simulator is correlations else (12, 2)
+    shape = (30, 3) if simulator in (correlations, with_global_signal) else (12, 2)
     lowness = 1 - values / values.max() if values.dtype == float else 1.0 * (values == 0)
     habits = 0.3 * rng.normal(size=(people.max() + 1, *shape)) * (people.max() + 1 < len(people))
     maps = rng.normal(size=shape) + habits[people]
@@ -159,6 +164,7 @@ DESIGNS = {
     "5 and 20": between(5, 20),
     "20 and 5": between(20, 5),
     "16 and 64": between(16, 64),
+    "64 and 16": between(64, 16),
     "20 and 20": between(20, 20),
     "6, 10 and 20": between(6, 10, 20),
     "6 and 14, two tables each": twice(6, 14),
@@ -173,8 +179,9 @@ def error_rates(n_panels, rng):
     cases = {"no difference": {}, "first group twice as noisy": {"noisier": 1}}
     columns = *(f"{x} (F)" for x in cases), "two items moved (F)", "either named", "another named"
     heading(f"Rejections at 5%: {n_panels} panels a cell", "tables", "design", *columns)
-    studies = [(x, name, 0) for x in (sorts, nappings, ratings, correlations) for name in DESIGNS]
-    studies += [(x, y, 0.25) for x in (sorts, nappings) for y in list(DESIGNS)[2::5]]
+    simulators = sorts, nappings, ratings, correlations, with_global_signal
+    studies = [(x, name, 0) for x in simulators for name in DESIGNS]
+    studies += [(x, y, 0.25) for x in (sorts, nappings) for y in list(DESIGNS)[2::6]]
     for simulator, name, missing in studies:
         run = partial(rates, simulator, DESIGNS[name], rng=rng, missing=missing)
         found = [run(n_panels, **options) for options in cases.values()]

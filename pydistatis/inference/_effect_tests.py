@@ -92,8 +92,12 @@ def _between_people(effect: Effect, shapes: Shapes) -> Statistics:
     total = inflation @ squares / (1 + inflation @ shares**2)
     variances = (squares - shares**2 * total) * inflation
 
+    # How widely a person's products with the others spread. Noise in few directions spreads them
+    # more than as much noise in many does.
+    spreads = np.vecdot(shapes.gram, shapes.gram) - squares**2
+
     precision = np.float32 if effect.n_rows > _MOST_IN_DOUBLE else np.float64
-    arrays = [*shapes, effect.columns.T, variances, ratio(squares, squares.mean())]
+    arrays = [*shapes, effect.columns.T, variances, ratio(spreads, spreads.mean())]
     arrays = [np.ascontiguousarray(x, precision) for x in arrays]
     gram, removed, strengths, columns, variances, spreads = arrays
     own_leverages = np.sum(columns**2, axis=0)

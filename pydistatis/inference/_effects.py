@@ -7,13 +7,16 @@ the design explains any of what is left.
 """
 
 import math
+from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from pydistatis.core.linalg import Array, double_center, ratio, squared_distances
+from pydistatis.core.linalg import Array, double_center, ratio
 from pydistatis.core.passes import person_sums
 from pydistatis.core.similarity import Similarity
+from pydistatis.core.storage.protocol import Storage
 
 # Fewer items have too few distances to spare a third direction for noise.
 _FEWEST_FOR_FADING = 8
@@ -35,7 +38,8 @@ class Effect:
 
     `values` has a group's number, or the covariate, for each `kept` table, and `people` its person.
     If some person's values vary, the effect is tested within people, and a row is a table.
-    Otherwise a row is the mean of one person's tables.
+    Otherwise a row is the mean of one person's tables. For covariances, `fading` gives the
+    `fading_pattern` of a weighted mean of the tables.
 
     Attributes
     ----------
@@ -57,10 +61,10 @@ class Effect:
         values: Array,
         *,
         is_covariate: bool,
-        fades: bool,
+        fading: Callable[[Array], Array] | None,
     ) -> None:
         self.tables, self.kept, self.is_covariate = tables, kept, is_covariate
-        self.fades = fades and tables.storage.n_items >= _FEWEST_FOR_FADING
+        self.fading = fading if tables.storage.n_items >= _FEWEST_FOR_FADING else None
         _, first, people = np.unique(people, return_index=True, return_inverse=True)
         varies = np.bincount(people, values != values[first][people]) > 0
         self.within = bool(varies.any())
@@ -88,39 +92,32 @@ class Effect:
 
     def sums(self, weights: Array) -> Array:
         """Return a sum of the rows' tables for each row of `weights`, in one pass."""
-        by_table = np.zeros((len(self.kept), len(weights)))
-        by_table[self.kept] = (weights / np.bincount(self.rows)).T[self.rows]
-        return self.tables.storage.weighted_sums(by_table * self.tables.factors[:, None])
+        by_table = self._by_table(weights) * self.tables.factors[:, None]
+        return self.tables.storage.weighted_sums(by_table)
 
-    def noise_patterns(self, mean: Array) -> Array:
-        """Return the patterns by which noise alone can change the `mean` table's distances.
-
-        It adds to them all, and shrinks their differences. Correlations also fade faster between
-        weakly connected items than between strongly connected ones.
-        """
-        ones = 1 - np.eye(len(mean))
-        distances = squared_distances(mean)
-        distances -= ones * distances.sum() / ones.sum()
-        if not self.fades:
-            return np.array([ones, distances])
-        values, vectors = np.linalg.eigh(distances)
-        strengths = ratio(vectors**2 @ np.abs(values), np.abs(values).mean())
-        return np.array([ones, distances, distances * (strengths[:, None] + strengths)])
+    @cached_property
+    def of_noise(self) -> Array:
+        """The matrices along which noise alone moves the rows' mean; the last is that mean."""
+        evenly = np.full((1, self.n_rows), 1 / self.n_rows)
+        faded = [] if self.fading is None else [self.fading(self._by_table(evenly))]
+        return np.concatenate([*faded, self.sums(evenly)])
 
     def shapes(self, gram: Array) -> Shapes:
         """Take the directions of noise out of the rows' inner products."""
         storage, n = self.tables.storage, self.tables.storage.n_items
-        (mean,) = self.sums(np.full((1, self.n_rows), 1 / self.n_rows))
-        by_chance = basis(np.column_stack([np.eye(n).ravel(), np.ones(n * n)]))
-        of_noise = np.array([mean, *double_center(self.noise_patterns(mean)[2:])])
-        of_noise = of_noise.reshape(-1, n * n).T
-        of_noise = basis(of_noise - by_chance @ (by_chance.T @ of_noise), least=1e-9)
-        inner = storage.inner(np.hstack([by_chance, of_noise]).T.reshape(-1, n, n))
+        directions = basis(np.column_stack([np.eye(n).ravel(), np.ones(n * n)]))
+        for matrix in self.of_noise.reshape(-1, n * n, 1):
+            new = matrix - directions @ (directions.T @ matrix)
+            length = np.linalg.norm(new)
+            directions = np.hstack([directions, new * (1 / length if length > 1e-9 else 0)])
+        inner = storage.inner(directions.T.reshape(-1, n, n))
         inner = self._row_means((inner * self.tables.factors[:, None])[self.kept])
 
-        shapes = gram - inner[:, :2] @ inner[:, :2].T
+        # Strength is measured once the fading is out. Only then do the contrasts cancel the
+        # tables' own noise that came in with both patterns.
+        shapes = gram - inner[:, :-1] @ inner[:, :-1].T
         strengths = shapes.sum(axis=1, where=self.people[:, None] != self.people)
-        shapes -= inner[:, 2:] @ inner[:, 2:].T
+        shapes -= np.outer(inner[:, -1], inner[:, -1])
         # Tables that are all alike leave only round-off.
         shapes *= shapes.trace() > 1e-12 * self.n_rows
         others = self.n_rows - np.bincount(self.people)[self.people]
@@ -173,12 +170,32 @@ class Effect:
         )
         return self.columns - nuisance[:, None] * slopes[self.blocks]
 
+    def _by_table(self, weights: Array) -> Array:
+        by_table = np.zeros((len(self.kept), len(weights)))
+        by_table[self.kept] = (weights / np.bincount(self.rows)).T[self.rows]
+        return by_table
+
     def _row_means(self, values: Array) -> Array:
         sums = person_sums(values, self.rows)
         return sums if len(sums) == len(values) else sums / np.bincount(self.rows)[:, None]
 
 
-def basis(columns: Array, least: float = 1e-10) -> Array:
-    """Return orthonormal columns with the same span, but for what is shorter than `least`."""
+def fading_pattern(covariances: Storage, sizes: Array, weights: Array) -> Array:
+    """Return how noise changes a mean of correlation matrices, beyond shrinking them all alike.
+
+    An item's correlations fade the faster, the less of its variance it shares with the others.
+    That share is about its part in the positive eigenvalues, taken before any centring.
+    """
+    (mean,) = covariances.weighted_sums(ratio(weights, sizes[:, None]))
+    mean = mean - np.diag(mean.diagonal())
+    values, vectors = np.linalg.eigh(mean)
+    shared = vectors**2 @ np.maximum(values, 0)
+    excess = ratio(shared, shared.mean()) - 1
+    pattern = (mean * (excess[:, None] + excess))[None]
+    return double_center(pattern) if covariances.holds == "covariances" else pattern
+
+
+def basis(columns: Array) -> Array:
+    """Return orthonormal columns with the same span, but for round-off."""
     vectors, lengths, _ = np.linalg.svd(columns, full_matrices=False)
-    return vectors[:, lengths > least]
+    return vectors[:, lengths > 1e-10]

@@ -230,7 +230,7 @@ class GroupTestResult(EffectResult):
             kept[whole.kept] = members
             people, codes = self._people[members], self._codes[members]
             effect = Effect(
-                whole.tables, kept, people, codes, is_covariate=False, fades=whole.fades
+                whole.tables, kept, people, codes, is_covariate=False, fading=whole.fading
             )
             outcomes.append(judge(effect, effect.gram(), n_resamples, self._seed)[0][:2])
         return np.array(outcomes).T

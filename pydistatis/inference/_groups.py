@@ -1,5 +1,6 @@
 """Do known groups of tables differ, does a covariate change them, and do replicates agree?"""
 
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -17,7 +18,7 @@ from pydistatis.core.storage.sources import ArraySource
 from pydistatis.core.storage.stack import Reading, Stack
 from pydistatis.fit import DistatisResult, check_fit
 from pydistatis.inference._effect_tests import judge
-from pydistatis.inference._effects import Effect
+from pydistatis.inference._effects import Effect, fading_pattern
 from pydistatis.inference._group_results import EffectResult, GroupTestResult
 from pydistatis.inference._panel import IncompletePanel
 from pydistatis.inference._resampling import independent_units, table_groups, table_values
@@ -184,8 +185,11 @@ def _tested(
     if fit.tables.n_items < 3:
         raise InputError("All maps of two items are alike; this test needs at least 3.")
     require_memory(32 * count**2, f"Comparing {count:,} tables")
-    fades = fit.tables.kind == "covariances"
-    effect = Effect(_unit_tables(fit), kept, people, values, is_covariate=is_covariate, fades=fades)
+    fading = None
+    if fit.tables.kind == "covariances":
+        fading = partial(fading_pattern, fit.tables.storage, fit.solution.tables.survey.sizes)
+    tables = _unit_tables(fit)
+    effect = Effect(tables, kept, people, values, is_covariate=is_covariate, fading=fading)
     gram = effect.gram()
     maps, permanova = judge(effect, gram, n_resamples, stream)
     f, r2 = effect.permanova(gram)

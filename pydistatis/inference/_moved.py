@@ -28,8 +28,9 @@ def moved_items(effect: Effect, n_resamples: int | None, rng: Rng) -> tuple[Arra
     if count < 2 or not shapes.any():
         return np.zeros(n), np.ones(n)
     contrasts, scheme = effect.contrasts(strengths).T, sign_flips(count)
-    sums = effect.sums(np.vstack([np.full(effect.n_rows, 1 / effect.n_rows), contrasts]))
-    patterns, change = effect.noise_patterns(sums[0]), squared_distances(sums[1:])
+    # Noise adds to all distances, besides moving them along the effect's own patterns.
+    patterns = np.concatenate([1 - np.eye(n)[None], squared_distances(effect.of_noise)])
+    change = squared_distances(effect.sums(contrasts))
     of_noise = basis(patterns.reshape(len(patterns), -1).T)
     places = (effect.informative.cumsum() - 1)[effect.people]
     # Departures from the mean of m people are too small by the root of (m - 1) / m.

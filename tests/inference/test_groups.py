@@ -12,7 +12,17 @@ from hypothesis import strategies as st
 
 import pydistatis as pds
 from benchmarks import groups as simulated
-from benchmarks.groups import between, correlations, nappings, rates, sorts, study, twice, within
+from benchmarks.groups import (
+    between,
+    correlations,
+    nappings,
+    rates,
+    sorts,
+    study,
+    twice,
+    with_global_signal,
+    within,
+)
 from benchmarks.studies import distances_between, euclidean_cube
 from tests.oracle import assert_close
 
@@ -39,6 +49,8 @@ def test_groups_that_are_alike_differ_as_often_as_claimed(design):
     [
         (nappings, between(16, 64)),
         (correlations, between(16, 64)),
+        (correlations, between(64, 16)),
+        (with_global_signal, between(64, 16)),
         (nappings, within(20, 2)),
         (nappings, (np.linspace(0, 1, 60), np.arange(60))),
     ],
