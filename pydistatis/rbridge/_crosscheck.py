@@ -1,5 +1,6 @@
 """Running the same analysis in Python and in R."""
 
+import threading
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Literal
@@ -117,6 +118,7 @@ def crosscheck(
         }
     )
 
+    threading.Thread(target=_load_xarray).start()
     with Session() if session is None else nullcontext(session) as r:
         name = _reference_name(r.installation, is_base, fit)
         code = Path(__file__).with_suffix(".R").read_text("utf-8")
@@ -140,6 +142,13 @@ def crosscheck(
 
     compare_fit(ledger, fit, result, resample=resample)
     return ledger.close(name, fit.tables.describe())
+
+
+def _load_xarray() -> None:
+    """Spend the wait for R on the imports that its cubes will need, which take half a second."""
+    import xarray
+
+    xarray.DataArray([0], [("dim_0", ["a"])])
 
 
 def _data(tables: Tables) -> dict[str, Any]:
