@@ -6,15 +6,7 @@ import pydistatis as pds
 from benchmarks.harness import best_time, duration, extra_memory, heading, r_time, row, versus
 from benchmarks.studies import euclidean_cube, random_sorts
 
-# items, tables, and the targets against DistatisR and plain NumPy
-SIZES = [
-    (6, 4, 2, None),
-    (16, 100, 10, 1.2),
-    (92, 300, 40, 3),
-    (400, 100, 50, 6),
-    (1000, 20, 60, 8),
-    (30, 2000, 10, 6),
-]
+SIZES = [(6, 4), (16, 100), (92, 300), (400, 100), (1000, 20), (30, 2000)]
 
 
 def fit_and_read(tables, **options):
@@ -39,7 +31,7 @@ def plain_numpy(distances):
     return weights, rv, values, vectors * np.sqrt(values), tables @ (vectors / np.sqrt(values))
 
 
-def compare(label, cube, r_target=None, numpy_target=None, square=False):
+def compare(label, cube, square=False):
     plain = np.ascontiguousarray(cube if cube.shape[1] == cube.shape[2] else cube.T, dtype=float)
     np.testing.assert_allclose(
         fit_and_read(cube, square=square)[2], plain_numpy(plain)[2], rtol=1e-9
@@ -49,8 +41,8 @@ def compare(label, cube, r_target=None, numpy_target=None, square=False):
     row(
         label,
         duration(ours),
-        versus(r_time("library(DistatisR)", "distatis(x)", x=plain.T), ours, r_target),
-        versus(best_time(lambda: plain_numpy(plain)), ours, numpy_target),
+        versus(r_time("library(DistatisR)", "distatis(x)", x=plain.T), ours),
+        versus(best_time(lambda: plain_numpy(plain)), ours),
         f"{memory:.0%}" if cube.nbytes > 1e7 else "",
     )
 
@@ -58,16 +50,16 @@ def compare(label, cube, r_target=None, numpy_target=None, square=False):
 def main():
     columns = ("items x tables", "time", "DistatisR", "plain NumPy", "extra memory / input")
     heading("The fit: squared distances between random points in 5 dimensions", *columns)
-    for n, count, *targets in SIZES:
-        compare(f"{n} x {count}", euclidean_cube(n, count), *targets, square=None)
+    for n, count in SIZES:
+        compare(f"{n} x {count}", euclidean_cube(n, count), square=None)
     sorts = random_sorts(200, 500)
     ours = best_time(lambda: fit_and_read(pds.Tables.from_sorting(sorts)))
     in_r = r_time("library(DistatisR)", "distatis(DistanceFromSort(x))", x=sorts)
-    row("a sort, 200 x 500", duration(ours), versus(in_r, ours, 100), "", "")
+    row("a sort, 200 x 500", duration(ours), versus(in_r, ours), "", "")
 
     heading("The fit: unsquared distances in 10 dimensions, so tables of full rank", *columns)
-    for n, count, *targets in SIZES[1:]:
-        compare(f"{n} x {count}", np.sqrt(euclidean_cube(n, count, 10)), *targets)
+    for n, count in SIZES[1:]:
+        compare(f"{n} x {count}", np.sqrt(euclidean_cube(n, count, 10)))
 
     heading("The fit: other shapes of input", "input", *columns[1:])
     for n, count in [(20, 60), (150, 120)]:

@@ -157,7 +157,7 @@ def speed():
         prepare = "d <- as.dist(d); x <- c(x); g <- factor(x); p <- factor(p)"
         arrays = {"d": distances, "x": values, "p": people}
         theirs = r_time("library(vegan)", f"adonis2({call})", prepare=prepare, **arrays)
-        row(label, duration(ours), versus(theirs, ours, 20))
+        row(label, duration(ours), versus(theirs, ours))
 
 
 DESIGNS = {

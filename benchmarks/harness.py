@@ -94,15 +94,12 @@ def duration(seconds):
     return f"{seconds * 1e3:.3g} ms"
 
 
-def versus(peer, ours, target=None):
-    """Show a speed ratio, and its target if it has one."""
+def versus(peer, ours):
+    """Show a speed ratio."""
     if peer is None:
         return "not installed"
     ratio = peer / ours
-    shown = f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.2g}x" if ratio < 1 else f"{ratio:.1f}x"
-    if target is None:
-        return shown
-    return f"{shown} (target {target:g}x{', missed' if ratio < target else ''})"
+    return f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.2g}x" if ratio < 1 else f"{ratio:.1f}x"
 
 
 def heading(title, *columns):

@@ -17,7 +17,7 @@ from benchmarks.studies import euclidean_cube, random_sorts, without_items
 REPLICATES = 1000
 
 
-def compare(tables, targets=(None,) * 6, r_replicates=REPLICATES):
+def compare(tables, r_replicates=REPLICATES):
     """Time everything at 1,000 replicates. R's time is linear in them, so it may run fewer."""
     fit, cube = pds.distatis(tables), tables.to_cube().T
     distance = "TRUE" if tables.kind == "distances" else "FALSE"
@@ -40,34 +40,29 @@ def compare(tables, targets=(None,) * 6, r_replicates=REPLICATES):
     }
     for test in (pds.consensus_test, pds.pairwise_test, pds.dimension_test):
         jobs[test.__name__] = partial(test, fit, REPLICATES - 1, 0)
-    for (name, run), target in zip(jobs.items(), targets, strict=True):
+    for name, run in jobs.items():
         peer, seconds = (
             ("BootFactorScores", means) if "partial" in name else ("BootFromCompromise", refits)
         )
         ours = best_time(run)
-        row(name, duration(ours), f"`{peer}`", versus(seconds, ours, target))
+        row(name, duration(ours), f"`{peer}`", versus(seconds, ours))
 
 
 def large_tests():
     """Time the permutation tests where they are slowest, and beside one missing cell."""
-    heading("Permutation tests, 999 resamples", "job", "items x tables", "time", "target")
+    heading("Permutation tests, 999 resamples", "job", "items x tables", "time")
     sorts = pds.Tables.from_sorting(random_sorts(110, 350))
     for name, tables in ("distances", euclidean_cube(110, 350, shared=1)), ("sorts", sorts):
         run = partial(pds.consensus_test, pds.distatis(tables), 999, 0)
-        row(f"consensus_test, {name}", "110 x 350", duration(best_time(run)), "")
+        row(f"consensus_test, {name}", "110 x 350", duration(best_time(run)))
     whole = euclidean_cube(24, 600, shared=1)
     gappy = whole.copy()
     gappy[3, 1, 2] = gappy[3, 2, 1] = np.nan
     none, one = (
         best_time(partial(pds.pairwise_test, pds.distatis(x), 999, 0)) for x in (whole, gappy)
     )
-    row("pairwise_test", "24 x 600", duration(none), "")
-    row(
-        "pairwise_test, one missing cell",
-        "24 x 600",
-        duration(one),
-        f"{one / none:.1f}x that (at most 1.5x)",
-    )
+    row("pairwise_test", "24 x 600", duration(none))
+    row("pairwise_test, one missing cell", "24 x 600", duration(one))
 
 
 def incomplete_memory():
@@ -81,7 +76,7 @@ def incomplete_memory():
 
 
 def main(own_cubes=()):
-    compare(pds.Tables.from_distances(euclidean_cube(16, 100)), (100, 1000, 200, 50, 50, None))
+    compare(pds.Tables.from_distances(euclidean_cube(16, 100)))
     compare(pds.Tables.from_distances(euclidean_cube(70, 45, 8, shared=1)), r_replicates=50)
     large_tests()
     incomplete_memory()

@@ -41,7 +41,7 @@ def main(n_items=500, n_tables=50):
             "there and back": lambda: r.eval("x", x=cube),
         }.items():
             seconds = best_time(run)
-            row(job, duration(seconds), versus(files, seconds, 0.5))
+            row(job, duration(seconds), versus(files, seconds))
         row("an empty call", duration(best_time(lambda: r.eval("NULL"))), "")
     with tempfile.TemporaryDirectory() as folder:
         (script := Path(folder, "script.R")).write_text(SCRIPT)

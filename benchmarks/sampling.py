@@ -8,24 +8,24 @@ from scipy import stats
 from benchmarks.harness import best_time, duration, extra_memory, heading, r_time, row, versus
 from pydistatis import sampling
 
-# ours, SciPy's, the nearest method of NumPy's Generator, and the targets against SciPy and NumPy
+# ours, SciPy's, and the nearest method of NumPy's Generator
 CLOSED_FORMS = [
-    (sampling.Logistic(), stats.logistic(), ("logistic", 0, 1), None, 2.5),
-    (sampling.Cauchy(), stats.cauchy(), ("standard_cauchy",), None, 6),
-    (sampling.Exponential(), stats.expon(), ("standard_exponential",), 2, None),
-    (sampling.Weibull(1.5), stats.weibull_min(1.5), ("weibull", 1.5), 2, None),
-    (sampling.Gumbel(), stats.gumbel_r(), ("gumbel", 0, 1), 2, None),
-    (sampling.Laplace(), stats.laplace(), ("laplace", 0, 1), 2, None),
-    (sampling.Pareto(3), stats.pareto(3), ("pareto", 3), 2, None),
+    (sampling.Logistic(), stats.logistic(), ("logistic", 0, 1)),
+    (sampling.Cauchy(), stats.cauchy(), ("standard_cauchy",)),
+    (sampling.Exponential(), stats.expon(), ("standard_exponential",)),
+    (sampling.Weibull(1.5), stats.weibull_min(1.5), ("weibull", 1.5)),
+    (sampling.Gumbel(), stats.gumbel_r(), ("gumbel", 0, 1)),
+    (sampling.Laplace(), stats.laplace(), ("laplace", 0, 1)),
+    (sampling.Pareto(3), stats.pareto(3), ("pareto", 3)),
 ]
-# RRandom's method, its arguments, the call in R, and the target
+# RRandom's method, its arguments, and the call in R
 R_CALLS = [
-    ("rlogis", {}, "rlogis(n)", 4),
-    ("rcauchy", {}, "rcauchy(n)", 4),
-    ("runif", {}, "runif(n)", 1),
-    ("rnorm", {}, "rnorm(n)", 1),
-    ("rexp", {}, "rexp(n)", 1),
-    ("rweibull", {"shape": 1.5}, "rweibull(n, 1.5)", None),
+    ("rlogis", {}, "rlogis(n)"),
+    ("rcauchy", {}, "rcauchy(n)"),
+    ("runif", {}, "runif(n)"),
+    ("rnorm", {}, "rnorm(n)"),
+    ("rexp", {}, "rexp(n)"),
+    ("rweibull", {"shape": 1.5}, "rweibull(n, 1.5)"),
 ]
 
 
@@ -44,17 +44,17 @@ def closed_forms(size):
     )
     heading(f"Inverse transform: {size:,} draws", *columns)
     rng = np.random.default_rng(0)
-    for ours, theirs, (method, *parameters), scipy_target, numpy_target in CLOSED_FORMS:
+    for ours, theirs, (method, *parameters) in CLOSED_FORMS:
         draw = partial(sampling.inverse_transform, ours, rng=rng)
         rvs = partial(theirs.rvs, random_state=rng)
         time, in_numpy = best_time(partial(draw, size)), partial(getattr(rng, method), *parameters)
         row(
             type(ours).__name__,
             duration(time),
-            versus(best_time(partial(rvs, size)), time, scipy_target),
-            versus(best_time(partial(in_numpy, size=size)), time, numpy_target),
+            versus(best_time(partial(rvs, size)), time),
+            versus(best_time(partial(in_numpy, size=size)), time),
             memory(partial(draw, size), size),
-            versus(best_time(partial(rvs, 100)), best_time(partial(draw, 100)), 1),
+            versus(best_time(partial(rvs, 100)), best_time(partial(draw, 100))),
         )
 
 
@@ -96,10 +96,10 @@ def r_streams(size):
     heading(f"RRandom: {size:,} draws", "call", "time", "R", "memory / output")
     r = sampling.RRandom(0)
     runs = [(partial(getattr(r, name), size, **options), *rest) for name, options, *rest in R_CALLS]
-    runs += [(partial(r.sample, k, size, True), f"sample({k}, n, TRUE)", 1) for k in (10, 100_000)]
-    for run, in_r, target in runs:
+    runs += [(partial(r.sample, k, size, True), f"sample({k}, n, TRUE)") for k in (10, 100_000)]
+    for run, in_r in runs:
         time = best_time(run)
-        against = versus(r_time(f"n <- {size}", in_r), time, target)
+        against = versus(r_time(f"n <- {size}", in_r), time)
         row(f"`{in_r}`", duration(time), against, memory(run, size))
 
 

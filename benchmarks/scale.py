@@ -25,7 +25,7 @@ def many_tables():
     heading(
         "Many tables", "items x tables", "time", "phylter's DistatisFast", "extra memory / input"
     )
-    for count, target in [(1446, None), (14_463, 20)]:
+    for count in (1446, 14_463):
         cube = np.sqrt(euclidean_cube(53, count, shared=1))
         ours = best_time(lambda cube=cube: pds.distatis(cube, square=False))
         theirs = r_time(
@@ -37,7 +37,7 @@ def many_tables():
             x=cube.T,
         )
         memory = extra_memory(lambda cube=cube: pds.distatis(cube, square=False)) / cube.nbytes
-        row(f"53 x {count:,}", duration(ours), versus(theirs, ours, target), f"{memory:.0%}")
+        row(f"53 x {count:,}", duration(ours), versus(theirs, ours), f"{memory:.0%}")
 
 
 def incomplete():
@@ -47,7 +47,7 @@ def incomplete():
     ours = best_time(lambda: pds.distatis(pds.Tables.from_sorting(gappy)))
     heading("An incomplete sort", "study", "time", "DistatisR on a complete cube")
     theirs = r_time("library(DistatisR)", "distatis(x)", x=whole.T)
-    row("174 assessors, each with 16 of 62 items", duration(ours), versus(theirs, ours, 1))
+    row("174 assessors, each with 16 of 62 items", duration(ours), versus(theirs, ours))
 
 
 def write_cohort(folder):

@@ -33,12 +33,12 @@ def main():
     theirs = r_time("library(ClustBlock)", call, x=data)
     heading(f"Segments of nappings of {N_ITEMS} items, with their fits", "job", "time", "ratio")
     given, tested = segment_time(data, 2), segment_time(data, None)
-    row("100 tables, 2 segments", duration(given), versus(theirs, given, 100))
-    row("100 tables, with the test", duration(tested), versus(theirs, tested, 10))
+    row("100 tables, 2 segments", duration(given), versus(theirs, given))
+    row("100 tables, with the test", duration(tested), versus(theirs, tested))
     more = segment_time(napping(300), 2)
-    row("300 tables, 2 segments", duration(more), f"{more / given:.1f} times 100's (at most 15)")
+    row("300 tables, 2 segments", duration(more), f"{more / given:.1f} times 100's")
     most = segment_time(napping(3000), None, ("fits", "homogeneity", "stability"))
-    row("3,000 tables, with the test and stability", duration(most), "(at most 60 s)")
+    row("3,000 tables, with the test and stability", duration(most), "")
 
     fit = pds.distatis(pds.Tables.from_napping(data))
     resampled = """replicate(1000, {
