@@ -11,6 +11,7 @@ import pydistatis
 from pydistatis._errors import DistatisError, on_command_line
 from pydistatis._signals import Terminated, orderly_exit
 from pydistatis.cli import _demo, _fit, _migrate, _r, _sample
+from pydistatis.cli._help import Sectioned
 
 # Typer takes this class from Click or from its own copy of Click, according to its version.
 _UsageError: Any = next(x for x in typer.BadParameter.__mro__ if x.__name__ == "UsageError")
@@ -22,7 +23,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (_fit.fit, _fit.crosscheck, _migrate.migrate, _sample.sample, _demo.demo):
+app.command(cls=Sectioned)(_fit.fit)
+for command in (_fit.crosscheck, _migrate.migrate, _sample.sample, _demo.demo):
     app.command()(command)
 app.add_typer(_r.app, name="r")
 

@@ -2,18 +2,15 @@
 
 import functools
 import inspect
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 import pydistatis
 from pydistatis._options import NORMALIZATIONS, SIMILARITIES, one_of
-
-if TYPE_CHECKING:
-    import pandas as pd
+from pydistatis.cli._companions import table_labels
 
 _FIT_OPTIONS = ("normalization", "similarity", "n_components", "groups")
 
@@ -69,28 +66,6 @@ class StudyOptions:
         fitting = {name: reading.pop(name) for name in _FIT_OPTIONS}
         tables = pydistatis.read(reading.pop("files"), **reading)
         return tables, fitting | {"groups": table_labels(self.groups, tables)}
-
-
-def file_and_part(argument: str) -> tuple[str, str | None]:
-    """Split FILE:PART, unless the whole is a file's name."""
-    # The file may have colons, as after a drive's letter, and so may the part.
-    cuts = [place for place, letter in enumerate(argument) if letter == ":"]
-    for cut in [len(argument), *reversed(cuts)]:
-        if os.path.isfile(os.path.expanduser(argument[:cut])):
-            return argument[:cut], argument[cut + 1 :] or None
-    return argument, None
-
-
-def table_labels(argument: str | None, tables: "pydistatis.Tables") -> "pd.Series | None":
-    """Read FILE[:COLUMN], which gives each table a label."""
-    if argument is None:
-        return None
-    file, column = file_and_part(argument)
-    labels = pydistatis.files.read_groups(file, column=column, n_tables=tables.n_tables)
-    if labels.index.name is None:  # a single column, in the order of the tables
-        return labels
-    # A file holds as text the numbers that name unlabelled tables.
-    return labels.rename(index={str(name): name for name in tables.names})
 
 
 def takes_study(command: Callable[..., int | None]) -> Callable[..., int | None]:

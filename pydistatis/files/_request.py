@@ -23,7 +23,7 @@ class OtherContentError(InputError):
 class Request:
     """The options that decide how files are understood."""
 
-    kind: Kind | Literal["groups", "vocabulary", "labels"]
+    kind: Kind | Literal["groups", "vocabulary", "labels", "variables", "item groups"]
     sheet: tuple[str, ...] = ()
     object: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()

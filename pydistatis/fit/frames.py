@@ -9,6 +9,9 @@ import pandas as pd
 from pydistatis._errors import InputError
 from pydistatis.core.linalg import Array
 
+# A plane shows an item poorly if it holds less than this share of its inertia.
+POORLY_SHOWN = 0.5
+
 
 @lru_cache(maxsize=32)
 def _component_labels(count: int) -> pd.Index:

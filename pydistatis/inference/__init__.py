@@ -1,6 +1,6 @@
 """How far a fit can be trusted: bootstraps and permutation tests."""
 
-from pydistatis.inference._attributes import attribute_test, shares_attributes
+from pydistatis.inference._attributes import attribute_test, names_variables, shares_attributes
 from pydistatis.inference._bootstrap import bootstrap
 from pydistatis.inference._by_group import GroupRegions, GroupScores, by_group
 from pydistatis.inference._consensus import ConsensusResult, consensus_test
@@ -45,6 +45,7 @@ __all__ = [
     "format_pvalue",
     "group_test",
     "item_tree",
+    "names_variables",
     "pairwise_test",
     "panel_size",
     "project_variables",

@@ -96,8 +96,30 @@ def shares_attributes(tables: Tables) -> bool:
     if (blocks := tables.blocks) is None or tables.kind == "ranks" or tables.n_tables < 2:
         return False
     codes, names = _attribute_codes(blocks.columns)
-    are_named = not all(_COORDINATE.fullmatch(str(name).casefold()) for name in names)
-    return are_named and len(codes) > _LEAST_SHARE * len(names) * tables.n_tables
+    return names_variables(tables) and len(codes) > _LEAST_SHARE * len(names) * tables.n_tables
+
+
+def names_variables(tables: Tables) -> bool:
+    """Tell whether the tables are blocks whose columns are terms, and not a napping's X and Y.
+
+    Parameters
+    ----------
+    tables : Tables
+
+    Returns
+    -------
+    bool
+
+    Examples
+    --------
+    >>> import pydistatis as pds
+    >>> pds.inference.names_variables(pds.datasets.load_beers())
+    False
+    """
+    if tables.kind != "blocks" or (blocks := tables.blocks) is None:
+        return False
+    names = blocks.columns.get_level_values(1).unique()
+    return not all(_COORDINATE.fullmatch(str(name).casefold()) for name in names)
 
 
 def shared_ratings(tables: Tables) -> Ratings:

@@ -44,6 +44,7 @@ class DimensionResult:
 
     _pvalues: tuple[float, ...]
     n_resamples: int
+    _was_stopped: bool = False
 
     @property
     def pvalues(self) -> pd.Series:
@@ -57,7 +58,7 @@ class DimensionResult:
 
     @property
     def is_lower_bound(self) -> bool:
-        """Whether there were too few items, or pairs of them, to test the next axis."""
+        """Whether the next axis was not tested: past `max_axes`, or for lack of items or pairs."""
         return self.n_axes == len(self._pvalues)
 
     def __repr__(self) -> str:
@@ -65,6 +66,8 @@ class DimensionResult:
         if not self._pvalues:
             return "There are too few items to test how many axes are more than noise."
         found = f"{count or 'No'} {'axes stand' if count > 1 else 'axis stands'} out from the noise"
+        if self._was_stopped:
+            return f"At least {found}; later ones were not tested."
         if self.is_lower_bound:
             return f"At least {found}; there are too few items to test axis {count + 1}."
         return f"{found} (axis {count + 1}: {format_pvalue(self._pvalues[-1])})."
@@ -76,6 +79,7 @@ def dimension_test(
     rng: Rng = None,
     *,
     clusters: Labelling | None = None,
+    max_axes: int | None = None,
 ) -> DimensionResult:
     """Count the axes that the tables share, testing one after another at the 5% level.
 
@@ -92,6 +96,8 @@ def dimension_test(
     clusters : sequence, dict or Series, optional
         The person behind each table; by default ``fit.tables.clusters``. One person's tables
         are averaged.
+    max_axes : int, optional
+        Stop after this axis. With many items, dozens may be real, and each takes time.
 
     Returns
     -------
@@ -107,6 +113,7 @@ def dimension_test(
     if n_resamples is not None:
         # With fewer, no p-value can reach 0.05.
         n_resamples = whole_number("n_resamples", n_resamples, least=19)
+    most = fit.tables.n_items if max_axes is None else whole_number("max_axes", max_axes)
     stream, panel = generator(rng), panel_of(fit, clusters)
     if panel.n_people < 3:
         raise InputError("Telling axes from noise needs at least 3 usable tables or people, not 2.")
@@ -117,6 +124,8 @@ def dimension_test(
         mean, noise = panel.sums(panel.shares[None])[0], _Noise(panel, n_resamples, stream)
         negligible, spreads = _NEGLIGIBLE * float(np.linalg.norm(mean)), np.zeros(panel.n_items)
         while _is_testable(panel, len(pvalues)) and max(pvalues, default=0) <= LEVEL:
+            if len(pvalues) == most:
+                return DimensionResult(tuple(pvalues), noise.most_drawn, _was_stopped=True)
             rest, spreads, observed = _fit_axes(panel, mean, len(pvalues), spreads, negligible)
             title = f"Testing axis {len(pvalues) + 1}"
             pvalues.append(noise.pvalue(title, rest, observed) if observed > negligible else 1.0)

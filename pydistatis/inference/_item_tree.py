@@ -42,7 +42,7 @@ def item_tree(
     method : {"ward", "average", "complete", "single"}
         As in R's ``hclust`` on the roots of ``fit.distances``, where "ward" is "ward.D2".
     n_resamples, rng, clusters
-        As in `bootstrap`.
+        As in `bootstrap`. With 0 resamples the branches have no support.
 
     Returns
     -------
@@ -57,7 +57,7 @@ def item_tree(
     """
     check_fit(fit)
     method = one_of("method", method, get_args(Method))
-    n_resamples, stream = whole_number("n_resamples", n_resamples), generator(rng)
+    n_resamples, stream = whole_number("n_resamples", n_resamples, 0), generator(rng)
     if clusters is not None:
         clusters = fit.tables.with_clusters(clusters).clusters
     linkage = _linkages(_distances(fit.solution.compromise[None]), method)[0]
@@ -90,6 +90,8 @@ def _support(
     clusters: Labelling | None,
 ) -> Array:
     """Return the share of resamples of the tables whose own tree has each branch."""
+    if not n_resamples:
+        raise InputError("No resamples were asked for.")
     kept, count, n = fit.solution.weights > 0, fit.tables.n_tables, fit.tables.n_items
     units = independent_units(fit, clusters, kept)
     draw = drawer(stream, strata_of(units, fit.solution.groups, kept), units, kept)

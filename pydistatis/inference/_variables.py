@@ -59,6 +59,7 @@ class VariablesResult:
     _refusal: str | None
     _clusters: Labelling | None
     _seed: int
+    _test: DescriptionResult | None
 
     @property
     def values(self) -> pd.DataFrame:
@@ -79,8 +80,8 @@ class VariablesResult:
     def test(self) -> DescriptionResult | None:
         """The `attribute_test` of shared attributes, run on first use; otherwise None."""
         people = self.fit.tables.names if self._clusters is None else self._clusters
-        if not self.shared or len(set(people)) < 2:
-            return None
+        if self._test is not None or not self.shared or len(set(people)) < 2:
+            return self._test
         return attribute_test(self.fit, None, self._seed, clusters=self._clusters, shared=True)
 
     def intervals(self, level: float = 0.95) -> pd.DataFrame:
@@ -188,6 +189,7 @@ def project_variables(
     *,
     clusters: Labelling | None = None,
     shared: bool | None = None,
+    test: DescriptionResult | None = None,
 ) -> VariablesResult:
     """Correlate variables with the axes, over the items, with bootstrap intervals.
 
@@ -199,10 +201,12 @@ def project_variables(
         Outside variables, such as liking or chemistry, which are taken as exact. Each uses the
         items that have a value. By default, the variables of the blocks or ranks themselves.
     n_resamples, rng, clusters
-        As in `bootstrap`.
+        As in `bootstrap`. With 0 resamples there are no intervals.
     shared : bool, optional
         Whether the blocks' columns of one name are one attribute, whose mean is correlated; or
         each assessor's own, as in a free-choice profile or a napping. By default their names tell.
+    test : DescriptionResult, optional
+        The `attribute_test` of shared attributes, if it has been run already.
 
     Returns
     -------
@@ -234,10 +238,12 @@ def project_variables(
         values = _own_or_outside(fit, frame)
     clusters = clusters if boot is None else boot._clusters
     people = (fit.tables if clusters is None else fit.tables.with_clusters(clusters)).clusters
-    count = whole_number("n_resamples", 1000 if n_resamples is None else n_resamples, least=3)
-    stream, refusal = rng if isinstance(rng, RStream) else generator(rng), None
+    count = 1000 if n_resamples is None else n_resamples
+    count = whole_number("n_resamples", count, least=3 if count else 0)
+    stream, refusal = rng if isinstance(rng, RStream) else generator(rng), "No intervals."
     try:
-        boot = boot or bootstrap(fit, count, rng=stream, clusters=people)
+        if boot is None and count:
+            boot = bootstrap(fit, count, rng=stream, clusters=people)
     except InputError as error:
         # The options are checked, so the study is too small or too sparse. Its correlations stand.
         refusal = f"No intervals. {error}"
@@ -248,7 +254,7 @@ def project_variables(
         errors = _standard_errors(boot, values.to_numpy(), pulls, correlations)
     seed = 0 if isinstance(stream, RStream) else int(stream.integers(2**63))
     return VariablesResult(
-        fit, bool(shared), values, correlations, errors, boot, refusal, people, seed
+        fit, bool(shared), values, correlations, errors, boot, refusal, people, seed, test
     )
 
 

@@ -10,6 +10,7 @@ from pydistatis.plots._maps import (
 )
 from pydistatis.plots._partial import group_map, partial_scores
 from pydistatis.plots._trees import item_heatmap, item_tree, segment_maps, segment_tree
+from pydistatis.plots.style import save
 
 __all__ = [
     "bootstrap_map",
@@ -21,6 +22,7 @@ __all__ = [
     "partial_scores",
     "residuals",
     "rv_heatmap",
+    "save",
     "scree",
     "segment_maps",
     "segment_tree",

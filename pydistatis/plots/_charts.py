@@ -1,6 +1,6 @@
 """Bar charts and heat maps."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from pydistatis._options import one_of, whole_number
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult, check_fit
+from pydistatis.inference import table_groups
 from pydistatis.plots.style import (
     GREY,
     INK,
@@ -23,6 +24,7 @@ from pydistatis.plots.style import (
     shown,
 )
 from pydistatis.tables.labels import Labelling, group_codes
+from pydistatis.tables.wording import noun_of
 
 _MOST_TICKS, _MOST_HEAT_ROWS = 40, 500
 
@@ -53,7 +55,7 @@ def weights(
     values = fit.weights.to_numpy()
     order, few = np.argsort(-values, kind="stable"), len(values) <= _MOST_TICKS
     groups = fit.groups if groups is None else groups
-    codes, names = (0 * order, None) if groups is None else group_codes(groups, fit.tables.names)
+    codes, names = (0 * order, None) if groups is None else table_groups(fit, groups, None)
     ax = new_axes(ax, (6.4, 4.2))
     ranks = np.arange(1, len(values) + 1)
     colors = np.take(PALETTE, codes[order], mode="wrap")
@@ -62,7 +64,7 @@ def weights(
         _name_ticks(ax.xaxis, fit.tables.names[order], first=1)
     else:
         ax.scatter(ranks, values[order], 8, colors, linewidths=0, rasterized=len(values) > 5000)
-        ax.set_xlabel("Tables, from the largest weight to the smallest")
+        ax.set_xlabel(f"{noun_of(fit.tables).title()}s, from the largest weight to the smallest")
     if names is not None:
         add_legend(ax, names, [series_style(k) | {"marker": "o"} for k in range(len(names))])
     ax.axhline(1 / len(values), color=INK, linewidth=0.8, linestyle="--")
@@ -138,18 +140,23 @@ def rv_heatmap(
     (4, 4)
     """
     check_fit(fit)
-    chosen, names, note = _ordered_tables(fit, groups)
+    chosen, own_groups, note = _ordered_tables(fit, groups)
     matrix = fit.solution.similarity.among(chosen)
     ax = new_axes(ax, (6.4, 5.4))
     _heat(ax, matrix, "RV coefficient" if fit.similarity == "rv" else "Inner product")
     for axis in (ax.xaxis, ax.yaxis):
-        _name_ticks(axis, names)
-    ax.set(title="Similarity between tables", xlabel=note, aspect="equal")
+        _name_cells(axis, fit.tables.names[chosen], own_groups)
+    ax.set(xlabel=note, aspect="equal")
+    ax.set_title(f"Similarity between {noun_of(fit.tables)}s")
     return ax
 
 
 def residuals(
-    fit: DistatisResult, ax: Axes | None = None, *, groups: Labelling | None = None
+    fit: DistatisResult,
+    ax: Axes | None = None,
+    *,
+    groups: Labelling | None = None,
+    item_groups: Labelling | None = None,
 ) -> Axes:
     """Draw ``fit.residuals``: which table departs from the compromise, about which item.
 
@@ -157,6 +164,8 @@ def residuals(
     ----------
     fit, ax, groups
         As in `weights`.
+    item_groups : sequence, dict or Series, optional
+        Each item's group, by which the rows are ordered and named.
 
     Returns
     -------
@@ -169,31 +178,61 @@ def residuals(
     (6, 4)
     """
     check_fit(fit)
-    chosen, names, note = _ordered_tables(fit, groups)
+    chosen, own_groups, note = _ordered_tables(fit, groups)
+    rows, row_groups = np.arange(fit.tables.n_items), None
+    if item_groups is not None:
+        codes, labels = group_codes(item_groups, fit.tables.items, "item_groups")
+        rows = np.argsort(codes, kind="stable")
+        row_groups = labels[codes[rows]]
     ax = new_axes(ax, (6.4, 5.4))
-    _heat(ax, fit.residuals.to_numpy()[chosen].T, "Unexplained share of the table")
-    _name_ticks(ax.xaxis, names)
-    _name_ticks(ax.yaxis, fit.tables.items)
+    values = fit.residuals.to_numpy()[np.ix_(chosen, rows)].T
+    _heat(ax, values, f"Unexplained share of the {noun_of(fit.tables)}'s view")
+    _name_cells(ax.xaxis, fit.tables.names[chosen], own_groups)
+    _name_cells(ax.yaxis, fit.tables.items[rows], row_groups)
     ax.set(title="Who disagrees, about what", xlabel=note)
     return ax
 
 
-def _ordered_tables(fit: DistatisResult, groups: Labelling | None) -> tuple[Array, pd.Index, str]:
-    groups = fit.groups if groups is None else groups
-    keys, note = [-fit.weights.to_numpy()], "by weight"
-    if groups is not None:
-        keys.append(group_codes(groups, fit.tables.names)[0])
-        note = "by group, then by weight"
-    order = np.lexsort(keys)
-    if len(order) <= _MOST_HEAT_ROWS:
-        return order, fit.tables.names[order], f"Tables, {note}"
-    order = order[np.linspace(0, len(order) - 1, _MOST_HEAT_ROWS // 2).astype(int)]
-    return order, fit.tables.names[order], f"{len(order)} of {fit.tables.n_tables:,} tables, {note}"
+def _ordered_tables(
+    fit: DistatisResult, groups: Labelling | None
+) -> tuple[Array, pd.Index | None, str]:
+    """Return the tables to draw, in order; each one's group; and that order in words."""
+    codes, labels, note = np.zeros(fit.tables.n_tables, int), None, "by weight"
+    if groups is not None or fit.groups is not None:
+        (codes, labels), note = table_groups(fit, groups, None), "by group, then by weight"
+    order, which = np.lexsort([-fit.weights.to_numpy(), codes]), f"{noun_of(fit.tables)}s"
+    if len(order) > _MOST_HEAT_ROWS:
+        order = order[np.linspace(0, len(order) - 1, _MOST_HEAT_ROWS // 2).astype(int)]
+        which = f"{len(order)} of {fit.tables.n_tables:,} {which}"
+    return order, None if labels is None else labels[codes[order]], f"{which.capitalize()}, {note}"
+
+
+def _name_cells(axis: Axis, names: pd.Index, groups: pd.Index | None) -> None:
+    """Name a heat map's rows or columns, and divide and name their groups, which are in runs."""
+    if groups is None or groups.nunique() > _MOST_TICKS:
+        _name_ticks(axis, names)
+        return
+    ax, is_across = axis.axes, axis is axis.axes.xaxis
+    edges = np.append(np.flatnonzero(~groups.duplicated()), len(groups)) - 0.5
+    for edge in edges[1:-1]:
+        (ax.axvline if is_across else ax.axhline)(edge, color="white", linewidth=1.5)
+    texts = shown(groups.unique())
+    if len(names) <= _MOST_TICKS:
+        _name_ticks(axis, names)
+        axis = ax.secondary_xaxis("top").xaxis if is_across else ax.secondary_yaxis("right").yaxis
+        axis.axes.spines[:].set_visible(False)
+    is_crowded = (np.diff(edges) / len(groups) * 50 < [len(text) + 1 for text in texts]).any()
+    style: dict[str, Any] = plain_text(8 if len(texts) <= 12 else 6.5) | {"fontweight": "bold"}
+    axis.set_ticks(
+        (edges[1:] + edges[:-1]) / 2, texts, rotation=90 * (is_across and is_crowded), **style
+    )
+    axis.set_tick_params(length=0)
 
 
 def _heat(ax: Axes, values: Array, label: str) -> None:
-    largest = float(np.nanmax(np.abs(values))) or 1.0
-    signed = np.nanmin(values) < -0.01 * largest
+    known = values[~np.isnan(values)]
+    largest = float(np.abs(known).max(initial=0)) or 1.0
+    signed = known.min(initial=0) < -0.01 * largest
     image = ax.imshow(
         values,
         cmap=colormaps["RdBu_r" if signed else "viridis"].with_extremes(bad="#dddddd"),

@@ -24,6 +24,7 @@ from pydistatis.plots.style import (
     shown,
 )
 from pydistatis.tables.labels import Labelling, group_codes
+from pydistatis.tables.wording import noun_of
 
 
 def table_map(
@@ -73,7 +74,8 @@ def table_map(
     wanted = max(axis_positions(axes, max(fit.tables.n_tables, 2))) + 1
     scores, explained = fit.table_map(wanted, tolerance=MAP_TOLERANCE)
     points = plane(scores.to_numpy(), axes)
-    ax = map_axes(new_axes(ax, figure_size(0)), explained, axes, "Table map")
+    title = f"{noun_of(fit.tables).title()} map"
+    ax = map_axes(new_axes(ax, figure_size(0)), explained, axes, title)
     many = len(points) > 40
     look: dict[str, Any] = {
         "s": 12 if many else 30,
@@ -140,5 +142,5 @@ def _draw_means(
                 zorder=3.5,
             )
     if ax.patches:
-        ax.set_title(f"Table map, with {level * 100:g}% ellipses of the group means")
+        ax.set_title(f"{ax.get_title()}, with {level * 100:g}% ellipses of the group means")
     ax.autoscale_view()

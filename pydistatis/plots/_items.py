@@ -14,13 +14,14 @@ from pydistatis._errors import InputError
 from pydistatis._options import one_of
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult
-from pydistatis.fit.frames import axis_positions
+from pydistatis.fit.frames import POORLY_SHOWN, axis_positions
 from pydistatis.plots._labels import LabelChoice, Labels, chosen_labels
 from pydistatis.plots.style import (
     INK,
     MARKERS,
     PALETTE,
     add_legend,
+    add_note,
     chosen_colors,
     distinct_colors,
     figure_size,
@@ -136,6 +137,16 @@ class Items:
         ax = map_axes(new_axes(ax, figure_size(len(points))), fit.explained, axes, title)
         self.add_legend(ax)
         return ax, self.draw(ax, points)
+
+    def mark_poorly_shown(self, ax: Axes, fit: DistatisResult, axes: Pair) -> None:
+        """Hollow out the items that lie mostly outside the plane, whose neighbours mean little."""
+        shown = plane(fit.cos2.to_numpy(), axes).sum(axis=1)
+        is_poor = (shown < POORLY_SHOWN) & (fit.inertia.to_numpy() > 0)
+        if is_poor.any():
+            points, size = plane(fit.solution.scores, axes), 14 if len(shown) <= FEW_ITEMS else 8
+            size, level = (size, 4.55) if self.shows_items else (4, 1.55)
+            dots(ax, points[is_poor], s=size, c="white", linewidths=0, zorder=level, gid="hollow")
+            add_note(ax, "Hollow: this plane shows less than half of what sets the item apart.")
 
     def _mark(self, marks: PathCollection, codes: Array) -> None:
         if len(self.markers) > 1:

@@ -27,6 +27,7 @@ from pydistatis.plots._labels import LabelChoice
 from pydistatis.plots.style import GREY, figure_size, new_axes
 from pydistatis.tables import Data
 from pydistatis.tables.labels import Labelling
+from pydistatis.tables.wording import reworded
 
 
 def compromise_map(
@@ -39,7 +40,7 @@ def compromise_map(
     labels: LabelChoice = None,
     show: Shown | None = None,
 ) -> Axes:
-    """Draw the items on two axes of the compromise.
+    """Draw the items on two axes of the compromise. Those that the plane shows badly are hollow.
 
     Parameters
     ----------
@@ -70,7 +71,9 @@ def compromise_map(
     """
     check_fit(fit)
     items = Items(fit.tables.items, colors, item_groups, labels, show)
-    return items.draw_map(fit, ax, axes, "Compromise map")[0]
+    ax = items.draw_map(fit, ax, axes, "Compromise map")[0]
+    items.mark_poorly_shown(ax, fit, axes)
+    return ax
 
 
 def bootstrap_map(
@@ -118,7 +121,9 @@ def bootstrap_map(
         layers.append((cast(BootstrapResult, means), items.group_colors))
     outlines = [own.ellipses(level, axes).to_numpy() for own, _ in layers]
     if not boot.has_regions:
-        return items.draw_map(fit, ax, axes, textwrap.fill(str(boot.caveat), 56))[0]
+        return items.draw_map(
+            fit, ax, axes, textwrap.fill(reworded(str(boot.caveat), fit.tables), 56)
+        )[0]
     whose = "" if items.shows_items else " of the means"
     title = f"{level * 100:g}% {shape}s{whose}, {boot.method} bootstrap"
     if boot.caveat:
@@ -133,6 +138,7 @@ def bootstrap_map(
                 ax.add_patch(Polygon(_hull(plane(own.scores[:, i], axes), level), **style))
             else:
                 add_ellipse(ax, ellipse, **style)
+    items.mark_poorly_shown(ax, fit, axes)
     ax.autoscale_view()
     return ax
 

@@ -24,11 +24,13 @@ from pydistatis.plots.style import (
     PALETTE,
     add_legend,
     new_axes,
+    new_figure,
     plain_text,
     series_style,
     shown,
 )
 from pydistatis.tables.labels import Labelling
+from pydistatis.tables.wording import noun_of
 
 # In inches, and in points.
 _ROW, _TALLEST = 0.125, 26
@@ -87,7 +89,7 @@ def item_tree(tree: ItemTree, ax: Axes | None = None, *, n_groups: int | None = 
             ax.text(1.01, own.mean(), text, transform=place, va="center", color=color, **style)
     note = "Numbers: the % of resamples that have the branch"
     if tree.caveat is not None:
-        note = "The tables are too few to show how firm the branches are"
+        note = "How firm the branches are is not known"
     ax.set_xlabel(f"Height ({tree.method} linkage)" + f"\n{note}" * (size >= _SMALLEST_TEXT))
     ax.set_title(f"Tree of the items, cut into {groups.max()}")
     return ax
@@ -176,7 +178,10 @@ def segment_tree(segments: SegmentResult, ax: Axes | None = None) -> Axes:
         ax.scatter(places, rows, max(0.7 * size, 2) ** 2, linewidths=0, zorder=3, **style)
     add_legend(ax, [f"Segment {number} ({n:,})" for number, n in segments.sizes.items()])
     aside = "\nGrey crosses: set aside" * (0 in labels)
-    ax.set(xlabel=f"Agreement lost by the merge{aside}", title="Tree of the tables")
+    ax.set(
+        xlabel=f"Agreement lost by the merge{aside}",
+        title=f"Tree of the {noun_of(segments.fit.tables)}s",
+    )
     return ax
 
 
@@ -241,12 +246,10 @@ def _check(result: object, kind: type, maker: str) -> None:
 
 
 def _new_panels(count: int, n_items: int) -> list[Axes]:
-    from matplotlib import pyplot
-
     side, across = (3.8, 3) if n_items <= 30 else (7.0, 2)
     n_rows = -(-count // across)
     n_columns = -(-count // n_rows)
-    figure = pyplot.figure(figsize=(side * n_columns, (side + 0.4) * n_rows), layout="constrained")
+    figure = new_figure((side * n_columns, (side + 0.4) * n_rows), has_panels=True)
     return [figure.add_subplot(n_rows, n_columns, k + 1) for k in range(count)]
 
 

@@ -1,17 +1,25 @@
 """Colours, text and axes that all figures share."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import font_manager, rcParams
+from matplotlib import font_manager, rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like, to_rgba_array
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.offsetbox import AnnotationBbox, TextArea
 
 from pydistatis._errors import InputError, quote
+from pydistatis._options import one_of
+from pydistatis._output import staged_files
 from pydistatis._shipped import shipped
 from pydistatis.core.linalg import Array
 
@@ -25,7 +33,9 @@ MANY_COLORS = (
 )
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 INK, GREY = "#222222", "#999999"
+DPI = 300
 
+_is_off_screen = ContextVar("is_off_screen", default=False)
 _LONGEST_LABEL, _LEGEND_ROWS = 32, 24
 # Linux's, macOS's and Windows's. The Korean ones go last, since they draw some Chinese signs too.
 _EAST_ASIAN_FONTS = (
@@ -40,13 +50,79 @@ def figure_size(n_labels: int) -> tuple[float, float]:
     return (6.4, 5.2) if n_labels <= 40 else (9.5, 8.0)
 
 
-def new_axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
-    if ax is None:
-        from matplotlib import pyplot
+@contextmanager
+def off_screen() -> Iterator[None]:
+    """Make new figures without pyplot, which would keep them and may open a window."""
+    token = _is_off_screen.set(True)
+    try:
+        yield
+    finally:
+        _is_off_screen.reset(token)
 
-        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+
+def new_figure(size: tuple[float, float], has_panels: bool = False) -> Figure:
+    if _is_off_screen.get():
+        # The tight layout measures the text only once, but cannot fit square panels.
+        return Figure(size, DPI, layout="constrained" if has_panels else "tight")
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=size, layout="constrained")
+
+
+def new_axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
+    ax = new_figure(size).add_subplot() if ax is None else ax
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def for_print() -> AbstractContextManager[None]:
+    """Save text as text, and pixels at print resolution. Matplotlib would outline the letters."""
+    return rc_context(
+        {"svg.fonttype": "none", "pdf.fonttype": 42, "ps.fonttype": 42, "savefig.dpi": DPI}
+    )
+
+
+def save(figure: Figure | Axes, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    """Save a figure for print: with editable text in SVG and PDF, or as PNG at 300 dpi.
+
+    Parameters
+    ----------
+    figure : matplotlib.figure.Figure, or Axes in one
+    path : str or path
+        Its suffix gives the format.
+    overwrite : bool
+
+    Examples
+    --------
+    >>> import pydistatis as pds
+    >>> pds.plots.save(pds.plots.compromise_map(pds.distatis(pds.datasets.load_beers())), "map.svg")
+    """
+    whole, suffix = figure.figure.figure, Path(path).suffix[1:]
+    suffix = one_of("The file's suffix", suffix, sorted(whole.canvas.get_supported_filetypes()))
+    with staged_files([Path(path)], overwrite) as (staged,), for_print():
+        whole.savefig(staged, format=suffix)
+
+
+def note_style() -> dict[str, Any]:
+    return {"color": "#555555", "fontstyle": "italic", **plain_text(8.5)}
+
+
+def add_note(ax: Axes, text: str) -> None:
+    """Write a caveat under the axis, so that it goes wherever the figure does."""
+    place: dict[str, Any] = {"xycoords": ax.xaxis.label, "boxcoords": "offset points"}
+    area = TextArea(text, textprops=note_style())
+    ax.add_artist(
+        AnnotationBbox(
+            area,
+            (0.5, 0),
+            (0, -3),
+            box_alignment=(0.5, 1),
+            frameon=False,
+            pad=0,
+            annotation_clip=False,
+            **place,
+        )
+    )
 
 
 @cache

@@ -1,8 +1,8 @@
 """What a section can hold. None of it is HTML, and nothing is drawn until it is written."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -10,76 +10,120 @@ import pydistatis
 
 MOST_NAMED = 12
 LEVEL = 0.05
+# It stands on either side of a user's label, which the page sets in bold.
+_MARK = "\x1f"
+
+Style: TypeAlias = Literal["", "lead", "caveat", "aside"]
+
+
+def joined(texts: Iterable[str], last: str = " and ") -> str:
+    """Join "a", "b" and "c" as a sentence does."""
+    *others, final = list(texts) or [""]
+    return f"{', '.join(others)}{last}{final}" if others else final
+
+
+def names(labels: Iterable[object], most: int = MOST_NAMED) -> str:
+    """List the user's labels in a sentence, and count those that do not fit."""
+    texts = [_MARK + str(label).replace(_MARK, "") + _MARK for label in labels]
+    if len(texts) > most + 1:
+        texts[most:] = [f"{len(texts) - most:,} more"]
+    return joined(texts)
+
+
+def name(label: object) -> str:
+    return names([label])
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def plain(text: object) -> str:
+    return str(text).replace(_MARK, "")
 
 
 class Text(NamedTuple):
-    """A paragraph: wording at the even places, and the user's labels at the odd ones."""
+    wording: str
+    style: Style
 
-    pieces: list[str]
-    style: str
+    @property
+    def pieces(self) -> list[str]:
+        """The wording at the even places, and the user's labels at the odd ones."""
+        return self.wording.split(_MARK)
 
     def __str__(self) -> str:
-        return "".join(self.pieces)
+        return plain(self.wording)
 
 
 class Grid(NamedTuple):
     """A small table on the page, with each column under its heading."""
 
     caption: str
-    columns: Mapping[str, Sequence[object]]
+    columns: Mapping[str, Sequence[str]]
     numeric: Sequence[str]
 
 
 class Chart(NamedTuple):
+    """A figure. Its `note` is a caveat that must travel with it, and so is drawn in it."""
+
     name: str
     caption: str
-    draw: Callable[..., object]
-    n_labels: int
-    height: float
+    draw: Callable[[], object]
+    note: str
 
 
 @dataclass
 class Section:
-    """The page's `blocks` and `settings`, the CSV files' `tables`, and the JSON's `facts`."""
+    """One of the reader's questions, with all that goes on the page and in the files for it."""
 
     title: str  # sections that follow each other may share one
     blocks: list[Text | Grid | Chart] = field(default_factory=list)
-    settings: dict[str, str] = field(default_factory=dict)
+    summary: Text | None = None
+    methods: list[str] = field(default_factory=list)
     tables: dict[str, Callable[[], pd.DataFrame]] = field(default_factory=dict)
     facts: dict[str, object] = field(default_factory=dict)
 
-    def say(
-        self, *parts: str | Sequence[object], style: Literal["", "lead", "caveat", "aside"] = ""
-    ) -> None:
-        """Add a paragraph. A part that is not a string is a list of labels."""
-        pieces = [""]
-        for part in parts:
-            if isinstance(part, str):
-                pieces[-1] += part
-                continue
-            for place, label in enumerate(part[:MOST_NAMED]):
-                pieces[-1:] = [pieces[-1] + ", " * (place > 0), str(label), ""]
-            pieces[-1] += f" and {len(part) - MOST_NAMED:,} more" * (len(part) > MOST_NAMED)
-        self.blocks.append(Text(pieces, style))
+    def say(self, *sentences: str, style: Style = "") -> None:
+        """Add a paragraph of the sentences that are not empty."""
+        if wording := " ".join(filter(None, sentences)):
+            self.blocks.append(Text(wording, style))
 
-    @property
-    def conclusions(self) -> list[str]:
-        """The sentences that the page sets apart, which the terminal and the JSON repeat."""
-        texts = [block for block in self.blocks if isinstance(block, Text)]
-        return [str(text) for text in texts if text.style in ("lead", "caveat")]
+    def answer(self, *sentences: str) -> None:
+        """Answer the section's question, here and in the summary."""
+        self.say(*sentences, style="lead")
+        earlier = [self.summary.wording] if self.summary else []
+        self.summary = Text(" ".join(filter(None, [*earlier, *sentences])), "lead")
+
+    def tabulate(
+        self, caption: str, columns: Mapping[str, Iterable[object]], numeric: Sequence[str] = ()
+    ) -> None:
+        """Add a table, without the columns that are empty."""
+        cells = {heading: list(map(plain, column)) for heading, column in columns.items()}
+        if cells := {heading: column for heading, column in cells.items() if any(column)}:
+            self.blocks.append(Grid(caption, cells, numeric))
 
     def show(
         self,
         plot: str,
         caption: str,
         *data: object,
-        n_labels: int = 0,
-        height: float = 0,
+        file: str = "",
+        note: str = "",
         **options: object,
     ) -> None:
-        """Add the figure of a function in `plots`: a chart of some height, or a map of labels."""
+        """Add the figure of a function in `plots`, whose name its file has by default."""
 
-        def draw(ax: object) -> None:
-            getattr(pydistatis.plots, plot)(*data, ax=ax, **options)
+        def draw() -> object:
+            return getattr(pydistatis.plots, plot)(*data, **options)
 
-        self.blocks.append(Chart(plot, caption, draw, n_labels, height))
+        self.blocks.append(Chart(file or plot, caption, draw, note))
+
+    def record(self, key: str, result: object, *attributes: str, **more: object) -> None:
+        """Put some attributes of a result in the JSON."""
+        self.facts[key] = {attribute: getattr(result, attribute) for attribute in attributes} | more
+
+    @property
+    def conclusions(self) -> list[str]:
+        """The sentences that the page sets apart, which the terminal and the JSON repeat."""
+        texts = [block for block in self.blocks if isinstance(block, Text)]
+        return [str(text) for text in texts if text.style in ("lead", "caveat")]

@@ -2,8 +2,10 @@
 
 import csv
 import io
+import math
 import re
 from functools import lru_cache
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,10 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
 
 
+def _text(cell: object) -> str:
+    return "; ".join(map(str, cell)) if isinstance(cell, tuple | list) else str(cell)
+
+
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a table so that a spreadsheet reads its accents, and runs none of its labels."""
     characters: set[str] = set()
@@ -26,6 +32,8 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         characters.update(text)
         return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
+    if not all(map(pd.api.types.is_numeric_dtype, table.dtypes)):
+        table = table.astype(object).map(lambda x: x if isinstance(x, Real) else inert(_text(x)))
     table = table.rename(index=inert, columns=inert).rename_axis(index=inert)
     # A spreadsheet may be set to split on these too, and pandas would not quote them.
     quoting = csv.QUOTE_NONNUMERIC if characters & set(";\t\r") else csv.QUOTE_MINIMAL
@@ -51,8 +59,12 @@ def write_workbook(tables: dict[str, pd.DataFrame], path: Path) -> None:
             for level in range(depth):
                 for row, label in enumerate(table.index.get_level_values(level), 1):
                     sheet.write_string(row, level, str(label))
-            for (row, column), value in np.ndenumerate(table.to_numpy(dtype=float)):
-                if np.isfinite(value):
+            for (row, column), value in np.ndenumerate(table.to_numpy(dtype=object)):
+                if isinstance(value, bool):
+                    sheet.write_boolean(row + 1, column + depth, value)
+                elif not isinstance(value, Real):
+                    sheet.write_string(row + 1, column + depth, _text(value))
+                elif math.isfinite(value):
                     sheet.write_number(row + 1, column + depth, value)
             sheet.freeze_panes(1, depth)
             sheet.set_column(0, depth - 1, 20)

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -6,11 +7,12 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from python_calamine import load_workbook
 
 import pydistatis as pds
 from benchmarks.studies import euclidean_cube, without_items
-from pydistatis.report import Findings
+from pydistatis.report import Findings, Options
 
 ITEMS = ["<script>x</script>", "=1+1", "{=2+2}", "@cmd", 'é,"q";=3', "007", "-5"]
 FIT = pds.distatis(
@@ -18,25 +20,31 @@ FIT = pds.distatis(
 )
 
 
+WORDS = pd.DataFrame({"Ann": ["sweet", "dry"] * 3 + ["odd"]}, ITEMS)
+OPTIONS = {"groups": ITEMS[:2] * 3 + ITEMS[:1], "vocabulary": WORDS, "figure_format": "svg"}
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    words = pd.DataFrame({"Ann": ["sweet", "dry"] * 3 + ["odd"]}, ITEMS)
-    options = {"groups": ITEMS[:2] * 3 + ITEMS[:1], "vocabulary": words, "figure_format": "svg"}
-    return pds.write_report(FIT, tmp_path_factory.mktemp("out"), workbook=True, **options).parent
+    return pds.write_report(FIT, tmp_path_factory.mktemp("out"), workbook=True, **OPTIONS).parent
 
 
 def test_the_page_is_self_contained_and_escaped(folder):
     page = (folder / "report.html").read_text("utf-8")
     assert "<script" not in page
     assert "&lt;script&gt;" in page
-    assert re.findall(r'(?:src|href)="(.{5})', page) == ["data:"] * len(list(folder.glob("*.svg")))
-    assert re.findall("<h2>(.*)</h2>", page)[1:6] == [
-        "Do the tables agree?",
-        "Who does not?",
-        "How many axes are real?",
-        "What the map shows",
-        "Which items differ?",
+    assert re.findall(r'(?:src|href)="(?!#)(.{5})', page) == ["data:"] * len(
+        list(folder.glob("*.svg"))
+    )
+    headings = re.findall("<h2.*?>(.*)</h2>", page)
+    assert headings[:2] + headings[-2:] == [
+        "Summary",
+        "Which items group together?",
+        "What was read",
+        "Methods",
     ]
+    assert len(set(headings)) == len(headings)
+    assert set(re.findall('href="#(.*?)"', page)) <= set(re.findall('id="(.*?)"', page))
     assert f"pydistatis {pds.__version__}" in page
 
 
@@ -56,6 +64,65 @@ def test_the_workbook_holds_labels_as_text(folder):
     scores = pd.DataFrame(rows, columns=header)
     assert scores["item"].tolist() == ITEMS
     np.testing.assert_allclose(scores.iloc[:, 1:], FIT.scores, rtol=1e-14)
+
+
+def test_the_workbook_and_the_json_hold_every_table(folder):
+    names = {path.stem for path in folder.glob("*.csv")}
+    assert set(load_workbook(folder / "results.xlsx").sheet_names) == names
+    tables = json.loads(Findings(FIT, Options(**OPTIONS)).as_json())["tables"]
+    assert set(tables) == names
+    for name, table in tables.items():
+        written = pd.read_csv(folder / f"{name}.csv").select_dtypes(float)
+        found = pd.DataFrame(table["data"]).iloc[:, -written.shape[1] :]
+        assert len(found) == len(written)
+        if name in ("scores", "intervals", "agreement", "word_scores"):
+            np.testing.assert_allclose(found.astype(float), written)
+    statistics = dict(tables["statistics"]["data"])
+    assert statistics["quality"] == FIT.quality
+    assert {"consensus.pvalue", "groups.pvalue", "panel_size.is_enough"} <= set(statistics)
+
+
+def test_distances_say_that_they_are_squared_and_open_as_before(folder):
+    distances = pd.read_csv(folder / "distances.csv", index_col=0)
+    assert "squared" in distances.index.name
+    np.testing.assert_allclose(distances, FIT.distances)
+
+
+def test_text_in_a_cell_is_no_formula_either(folder):
+    cells = pd.read_csv(folder / "tree_branches.csv")["items"]
+    assert cells.str.contains("=1+1", regex=False).any()
+    assert not cells.str.match(r"[=+\-@]").any()
+
+
+def test_figures_are_fit_for_print(folder, tmp_path):
+    assert ">=1+1</text>" in (folder / "compromise_map.svg").read_text("utf-8")
+    one = pds.distatis(FIT.tables.select([ITEMS[0]]))
+    for kind in ("png", "pdf"):
+        pds.write_report(one, tmp_path / kind, figure_format=kind, axes=(1, 3), tree=None)
+    with Image.open(tmp_path / "png" / "compromise_map.png") as image:
+        assert (round(image.info["dpi"][0]), image.width) == (300, 1920)
+    pdf = (tmp_path / "pdf" / "compromise_map.pdf").read_bytes()
+    assert b"/FontFile2" in pdf
+    assert b"/Type3" not in pdf
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"axes": (1, 4)}, "Keep more with n_components=4"),
+        ({"axes": (2, 2)}, "two different axes"),
+        ({"cut": 8}, "cannot be cut into 8"),
+        ({"n_segments": 8}, "more than the 7"),
+        ({"covariates": {"age": list("abcdefg")}}, "covariate"),
+        ({"item_groups": [1, 2]}, "item_groups has 2 entries"),
+        ({"separator": ";"}, "needs free text"),
+        ({"shared": True}, "only to blocks"),
+        ({"adjust": "bonferroni"}, "adjust must be one of"),
+    ],
+)
+def test_a_wrong_option_is_an_error_and_not_a_skipped_step(options, message, tmp_path):
+    with pytest.raises(pds.InputError, match=message):
+        pds.write_report(FIT, tmp_path, **options)
 
 
 def test_a_second_run_leaves_only_its_own_files_and_the_users(folder, tmp_path):
@@ -87,10 +154,10 @@ def test_the_library_never_replaces_what_it_read(tmp_path):
 
 def test_rng_gives_what_it_gives_the_functions(tmp_path, monkeypatch):
     found = []
-    monkeypatch.setattr(Findings, "write", lambda self, _: found.append(self.analysis.results))
+    monkeypatch.setattr(Findings, "write", lambda self, _: found.append(self.analysis))
     for options in ({"rng": 3}, {"seed": 3}, {"rng": np.random.default_rng(3)}):
         pds.write_report(FIT, tmp_path, n_resamples=50, **options)
-        assert (found[-1]["bootstrap"].scores == pds.bootstrap(FIT, 50, rng=3).scores).all()
+        assert (found[-1].bootstrap.scores == pds.bootstrap(FIT, 50, rng=3).scores).all()
     with pytest.raises(pds.InputError, match="not both"):
         pds.write_report(FIT, tmp_path, rng=1, seed=1)
     with pytest.raises(pds.InputError, match="rng must be"):
@@ -117,7 +184,7 @@ def test_the_page_says_what_is_missing_and_why_a_step_was_left_out(tmp_path):
     cube = without_items(euclidean_cube(9, 12, shared=1.5), 0.45, np.random.default_rng(0))
     page = pds.write_report(pds.distatis(cube), tmp_path).read_text("utf-8")
     assert "72.2% of the pairs of items are missing" in page
-    assert "The bootstrap was not run. The bootstrap would understate" in page
+    assert "Not run (bootstrap): The bootstrap would understate" in page
     assert len(pd.read_csv(tmp_path / "partial_scores.csv")) == 12 * 5
 
 

@@ -1,14 +1,31 @@
 """The report's sections, in the order of the page. Each makes a `Section` from an `Analysis`."""
 
-from pydistatis.report.sections import agreement, differences, item_map, study
+from pydistatis.report.sections import (
+    agreement,
+    differences,
+    grouping,
+    reliability,
+    separation,
+    study,
+    subgroups,
+)
 
 SECTIONS = (
-    study.what_was_read,
-    agreement.whole_panel,
-    agreement.dissenters,
-    item_map.real_axes,
-    item_map.axes,
-    item_map.words,
+    grouping.the_map,
+    grouping.item_tree,
+    grouping.known_groups,
+    separation.axes,
+    separation.variables,
+    separation.words,
     differences.pairs,
     differences.regions,
+    agreement.whole_panel,
+    agreement.dissenters,
+    agreement.repeatability,
+    subgroups.segments,
+    subgroups.groups,
+    subgroups.covariates,
+    reliability.real_axes,
+    reliability.panel_size,
+    study.what_was_read,
 )
