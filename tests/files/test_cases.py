@@ -179,3 +179,11 @@ def test_a_whole_qualtrics_export(tmp_path, name, headers):
     (tmp_path / "export.csv").write_text("\n".join(["My survey", *rows[:headers], *rows[3:]]))
     tables, expected = pds.read(tmp_path / "export.csv"), read(f"{name}.csv", "sorting")
     assert tables.frame.equals(expected.frame)
+
+
+@pytest.mark.parametrize("mark", [" ", "."])
+def test_a_qualtrics_export_whose_names_were_tidied(tmp_path, mark):
+    header, _, rest = (CASES / "qualtrics_groups.csv").read_text().partition("\n")
+    (tmp_path / "export.csv").write_text(f"{header.replace('_', mark).title()}\n{rest}")
+    tables, expected = pds.read(tmp_path / "export.csv"), read("qualtrics_groups.csv", "sorting")
+    assert tables.frame.equals(expected.frame)

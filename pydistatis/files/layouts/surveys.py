@@ -26,12 +26,13 @@ def qualtrics_columns(cells: Cells) -> Columns | None:
     (top, person), (second, _) = places
     ids, wordings, third = map(cells.texts, cells.codes[[top, second, second + 1]])
     # Beside each pile of "pick, group and rank" stand columns with the order of its cards.
-    answers = [k for k, own in enumerate(ids) if own.upper().endswith("_GROUP")]
-    answers = answers or [k for k, own in enumerate(ids) if "_" in own]
+    parts = {k: re.split("[_. ]", own.upper()) for k, own in enumerate(ids) if k != person}
+    answers = [k for k, own in parts.items() if own[-1] == "GROUP" and len(own) > 1]
+    answers = answers or [k for k in parts if "_" in ids[k]]
     if not answers:
         return None
-    largest = Counter(ids[k].partition("_")[0] for k in answers).most_common(1)[0][0]
-    kept = [person, *(k for k in answers if ids[k].partition("_")[0] == largest)]
+    largest = Counter(parts[k][0] for k in answers).most_common(1)[0][0]
+    kept = [person, *(k for k in answers if parts[k][0] == largest)]
     shared = os.path.commonprefix([wordings[k] for k in kept[1:]])  # noqa: RUF071
     names = [wordings[k][len(re.sub(r"(.* \W )?.*", r"\1", shared, count=1)) :] for k in kept[1:]]
     body = cells.take(slice(second + 1 + ("ImportId" in third[person]), None), kept)
