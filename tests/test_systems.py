@@ -69,10 +69,10 @@ def test_a_file_and_its_column_may_both_have_colons(tmp_path):
 
 
 def test_a_small_npy_can_be_replaced_while_its_tables_live():
-    np.save("study.npy", CUBE)
+    np.save("study.npy", cube := np.tile(CUBE, (300, 1, 1)))
     tables = pds.read("study.npy", "distances")
-    np.save("study.npy", 2 * CUBE)
-    np.testing.assert_array_equal(tables.to_cube(), CUBE)
+    np.save("study.npy", 2 * cube)
+    np.testing.assert_array_equal(tables.to_cube(), cube)
 
 
 def test_a_full_disk_under_the_workbook_is_one_line(monkeypatch, capsys):
