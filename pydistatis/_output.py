@@ -25,7 +25,9 @@ def check_free(paths: Iterable[Place], overwrite: bool, inputs: Collection[Place
     targets = [_target(path) for path in paths]
     folders = list(dict.fromkeys(path.parent for path in targets))
     for folder in folders:
-        nearest = next(path for path in (folder, *folder.parents) if path.exists())
+        nearest = next((path for path in (folder, *folder.parents) if path.exists()), None)
+        if nearest is None:
+            raise InputError(f"Cannot write in {str(folder)!r}: there is no drive {folder.drive}")
         if not nearest.is_dir():
             raise InputError(f"Cannot write in {str(folder)!r}: {str(nearest)!r} is not a folder.")
     if read := among(targets, inputs):

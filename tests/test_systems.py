@@ -15,6 +15,7 @@ from matplotlib import font_manager
 
 import pydistatis as pds
 from pydistatis import _shell, _threads
+from pydistatis._output import check_free
 from pydistatis.cli import main
 from pydistatis.cli._study import file_and_part
 from pydistatis.plots import style
@@ -58,6 +59,13 @@ def test_a_tilde_is_the_home_folder_where_no_shell_expands_it():
     assert main(["sample", "logistic", "-n", "3", "--output", os.path.join("~", "x.csv")]) == 0
     assert os.listdir() == ["home"]
     assert file_and_part("~/x.csv:age") == ("~/x.csv", "age")
+
+
+def test_output_to_a_drive_that_is_not_there_is_refused(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "exists", lambda _: False)
+        with pytest.raises(pds.InputError, match="there is no drive"):
+            check_free(["results.csv"], overwrite=False)
 
 
 def test_a_file_and_its_column_may_both_have_colons(tmp_path):
