@@ -17,7 +17,7 @@ import pydistatis as pds
 from pydistatis import _shell, _threads
 from pydistatis._output import check_free
 from pydistatis.cli import main
-from pydistatis.cli._study import file_and_part
+from pydistatis.cli._companions import file_and_part
 from pydistatis.plots import style
 
 CUBE = pds.datasets.load_beers().to_cube()

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import pydistatis as pds
 from benchmarks.studies import euclidean_cube
-from pydistatis.core.linalg import packed
+from pydistatis.core.shuffles import Shuffler
 from pydistatis.inference import format_pvalue
 from pydistatis.inference._moments import shuffled_moments
 from pydistatis.inference._permute import rounds, shuffles, sign_flips
@@ -48,10 +49,14 @@ def test_shuffles_draw_just_what_they_list_and_stay_in_their_strata(rows):
 @pytest.mark.parametrize("strata", [[0] * 7, [0, 1, 0, 0, 2, 1, 0, 1, 0]])
 def test_the_moments_of_a_shuffled_inner_product(strata):
     strata = np.array([strata])
-    table, other = centre(euclidean_cube(strata.size, 2))
+    cube = euclidean_cube(strata.size, 2)
+    table, other = (x / np.linalg.norm(x) for x in centre(cube))
     products = [np.sum(table[np.ix_(p, p)] * other) for p in shuffles(strata).every()[:, 0]]
-    mean, spread = shuffled_moments(packed(table[None]), packed(other[None]), strata)
-    assert_close(mean, [np.mean(products)])
+    shuffler = Shuffler(pds.distatis(cube).solution.similarity, np.arange(2), np.ones(2))
+    shuffler.strata = strata.repeat(2, axis=0)
+    mean, spread = shuffled_moments(shuffler)
+    # The shuffler holds its cells in single precision.
+    assert mean[0] == pytest.approx(np.mean(products), rel=1e-6)
     assert spread[0] == pytest.approx(np.std(products), rel=0.2)
 
 
