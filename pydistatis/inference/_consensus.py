@@ -16,6 +16,7 @@ from pydistatis.inference._permute import Resamples, rounds, shuffles
 from pydistatis.inference._pvalues import LEVEL, format_pvalue, in_order, step_down_exceedances
 from pydistatis.inference._resampling import independent_units
 from pydistatis.tables.labels import Labelling
+from pydistatis.tables.wording import noun_of
 
 # Shuffled tables are held in single precision, so statistics this close count as ties.
 _TIE = 1e-5
@@ -57,6 +58,7 @@ class ConsensusResult:
     null_distribution: Array
     tables: pd.DataFrame
     exact: bool
+    _noun: str
 
     @property
     def n_resamples(self) -> int:
@@ -96,9 +98,9 @@ class ConsensusResult:
             )
         few = f"The items have so few distinct orders that no result could reach {LEVEL}"
         if self.floor > LEVEL:
-            return f"{few}, so the test cannot tell whether the tables agree."
+            return f"{few}, so the test cannot tell whether the {self._noun}s agree."
         if len(self.untestable) == self.tables["floor"].count():
-            return f"{few} for any one table."
+            return f"{few} for any one {self._noun}."
         return f"{few} for {listing(self.untestable)}."
 
     def __repr__(self) -> str:
@@ -183,6 +185,7 @@ def consensus_test(
         null.astype(float),
         pd.DataFrame(columns, fit.tables.names[kept], dtype=float).reindex(fit.tables.names),
         resamples.exact,
+        noun_of(fit.tables),
     )
 
 

@@ -101,7 +101,7 @@ class EffectResult:
             return f"With {self._shortage} {verdict}"
         if self.within and (others := len(effect.informative) - count):
             return (
-                f"This rests on the {count:,} people whose own tables differ in {self.name}; the "
+                f"This rests on the {count:,} people who have several values of {self.name}; the "
                 f"other {others:,} cannot be compared with themselves."
             )
         if effect.tested.shape[1] < effect.columns.shape[1] - 1:
@@ -131,7 +131,7 @@ class EffectResult:
     def _shortage(self) -> str:
         people = "1 person" if self.n_people == 1 else f"{self.n_people:,} people"
         if self.within:
-            return f"only {people} whose own tables differ in {self.name},"
+            return f"only {people} with several values of {self.name},"
         return f"so few different values of {self.name} among {people},"
 
     @cached_property

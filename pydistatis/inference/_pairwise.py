@@ -17,6 +17,7 @@ from pydistatis.inference._pvalues import LEVEL, holm, in_order, step_down_excee
 from pydistatis.inference._resampling import independent_units
 from pydistatis.inference._swaps import Swaps
 from pydistatis.tables.labels import Labelling
+from pydistatis.tables.wording import noun_of
 
 Adjustment: TypeAlias = Literal["max", "holm", "fdr"]
 
@@ -169,7 +170,7 @@ def pairwise_test(
         matrix[upper] = matrix.T[upper] = values
         return pd.DataFrame(matrix, fit.tables.items, fit.tables.items)
 
-    unit = "tables" if swaps.n_people == len(people) else "people"
+    unit = f"{noun_of(fit.tables)}s" if swaps.n_people == len(people) else "people"
     return PairwiseResult(
         square(adjusted),
         square(raw),

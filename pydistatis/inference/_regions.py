@@ -14,6 +14,7 @@ from pydistatis.fit.frames import axis_positions, by_component
 from pydistatis.inference._alignment import Alignment
 from pydistatis.tables.labels import Labelling, matching_order
 from pydistatis.tables.numbers import as_numbers
+from pydistatis.tables.wording import noun_of
 
 # These were chosen by simulation; docs/inference.md has the coverage that they give.
 _FLOOR, _FEW_TABLES, _MOST_BORROWED = 0.45, 4, 3
@@ -77,8 +78,8 @@ class BootstrapResult:
         """The warning to show beside these results, if they need one."""
         if not self.has_regions:
             return (
-                "No confidence regions: the tables show no clear structure in common, so this map "
-                "could be noise."
+                f"No confidence regions: the {noun_of(self.fit.tables)}s show no clear structure "
+                "in common, so this map could be noise."
             )
         if self.method == "total":
             return None

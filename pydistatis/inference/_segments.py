@@ -22,6 +22,7 @@ from pydistatis.inference._one_segment import SegmentTest, Verdict
 from pydistatis.inference._pvalues import LEVEL, format_pvalue
 from pydistatis.inference._resampling import drawer, independent_units
 from pydistatis.tables.labels import Labelling, group_codes
+from pydistatis.tables.wording import noun_of
 
 MOST_TABLES = 10_000
 _MOST_TESTED_SEGMENTS = 10
@@ -109,7 +110,7 @@ class _Panel:
         self.fit, self.n_resamples, self.seed = fit, n_resamples, seed
         storage, _, self.kept, survey = fit.solution.tables
         self.people = independent_units(fit, clusters, self.kept)
-        self.names, self.noun = fit.tables.names[self.kept], "tables"
+        self.names, self.noun = fit.tables.names[self.kept], f"{noun_of(fit.tables)}s"
         if (clusters := fit.tables.clusters if clusters is None else clusters) is not None:
             codes, names = group_codes(clusters, fit.tables.names, "clusters")
             self.names, self.noun = names[np.unique(codes[self.kept])], "people"
@@ -265,7 +266,8 @@ class SegmentResult:
         *others, last = (f"{size:,}" for size in self.sizes)
         parts = "one segment"
         if others:
-            parts = f"{self.n_segments} segments, of {', '.join(others)} and {last} tables"
+            sizes = f"{', '.join(others)} and {last} {noun_of(self.fit.tables)}s"
+            parts = f"{self.n_segments} segments, of {sizes}"
         if not self.was_tested:
             text = f"As asked, the panel is taken as {parts}."
         elif self.caveat is not None:

@@ -12,7 +12,6 @@ from pydistatis.inference import VariablesResult
 from pydistatis.plots._items import FEW_ITEMS, Pair, dots, map_axes, plane
 from pydistatis.plots._labels import LabelChoice, Labels, chosen_labels
 from pydistatis.plots.style import GREY, PALETTE, add_legend, figure_size, new_axes
-from pydistatis.tables.wording import reworded
 
 _MOST_CROSSES = 24
 
@@ -84,7 +83,7 @@ def correlation_circle(
             ax.add_collection(LineCollection(crosses, colors=tints, linewidths=2.2, alpha=0.18))
             ax.set_title(f"Correlation circle, with {level * 100:g}% intervals")
     if variables.caveat is not None:
-        caveat = reworded(variables.caveat, variables.fit.tables)
+        caveat = variables.caveat
         if test is not None and differs.any() and variables.intervals().isna().all(axis=None):
             caveat = "No intervals: the attributes differ, but the axes are not firm."
         ax.set_title("\n".join(["Correlation circle", *textwrap.wrap(caveat, 56)]))

@@ -27,7 +27,6 @@ from pydistatis.plots._labels import LabelChoice
 from pydistatis.plots.style import GREY, figure_size, new_axes
 from pydistatis.tables import Data
 from pydistatis.tables.labels import Labelling
-from pydistatis.tables.wording import reworded
 
 
 def compromise_map(
@@ -121,9 +120,7 @@ def bootstrap_map(
         layers.append((cast(BootstrapResult, means), items.group_colors))
     outlines = [own.ellipses(level, axes).to_numpy() for own, _ in layers]
     if not boot.has_regions:
-        return items.draw_map(
-            fit, ax, axes, textwrap.fill(reworded(str(boot.caveat), fit.tables), 56)
-        )[0]
+        return items.draw_map(fit, ax, axes, textwrap.fill(str(boot.caveat), 56))[0]
     whose = "" if items.shows_items else " of the means"
     title = f"{level * 100:g}% {shape}s{whose}, {boot.method} bootstrap"
     if boot.caveat:

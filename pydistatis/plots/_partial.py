@@ -27,7 +27,7 @@ from pydistatis.plots.style import (
     series_style,
 )
 from pydistatis.tables.labels import Labelling
-from pydistatis.tables.wording import reworded
+from pydistatis.tables.wording import noun_of
 
 ColorBy: TypeAlias = Literal["table", "group", "item"]
 # The circle is the items' own.
@@ -94,7 +94,7 @@ def partial_scores(
     if items.shows_means:
         means = by_item_group(fit, items.grouping(), groups)
         layers.append(_Layer(means.scores, means.partial_scores, items.group_colors))
-    title = reworded(f"Partial scores by {names.name}", fit.tables)
+    title = f"Partial scores by {noun_of(fit.tables) if names.name == 'table' else names.name}"
     return _draw(fit, ax, axes, items, layers, by_table, title)
 
 
@@ -144,7 +144,7 @@ def group_map(
         ellipses = means.ellipses(level, axes)
         layers.append(_Layer(means.scores, means.partial_scores, items.group_colors, ellipses))
     title = f"{level * 100:g}% ellipses" if regions.bootstraps else "Partial scores"
-    lines = [f"{title} by group", *textwrap.wrap(reworded(regions.caveat or "", fit.tables), 56)]
+    lines = [f"{title} by group", *textwrap.wrap(regions.caveat or "", 56)]
     by_table = item_groups is None or len(regions.weights) > len(_TABLE_MARKERS)
     ax = _draw(fit, ax, axes, items, layers, by_table, "")
     ax.set_title("\n".join(lines), parse_math=False, usetex=False)

@@ -235,7 +235,7 @@ class Analysis(Study):
         """Say why a test could not have reached 5%, in terms of the report's own options."""
         if test.caveat is None:
             return None
-        return self.worded(test.caveat.replace(option("n_resamples"), option("n_permutations")))
+        return test.caveat.replace(option("n_resamples"), option("n_permutations"))
 
     @cached_property
     def _shares_attributes(self) -> bool:
@@ -285,5 +285,5 @@ class Analysis(Study):
         try:
             return run()
         except InputError as refusal:
-            self.skipped[step] = self.worded(refusal)
+            self.skipped[step] = str(refusal)
             return None

@@ -12,7 +12,7 @@ from pydistatis.inference import table_groups, table_values
 from pydistatis.report._options import Options
 from pydistatis.report._section import counted
 from pydistatis.tables.labels import group_codes
-from pydistatis.tables.wording import noun_of, reworded
+from pydistatis.tables.wording import noun_of
 
 
 class Study:
@@ -59,10 +59,6 @@ class Study:
         if self.noun == "session":
             who = f"{counted(self.n_people, 'assessor')} in {who}"
         return f"{counted(tables.n_items, 'item')}, as seen by {who}"
-
-    def worded(self, sentence: object) -> str:
-        """Make an analysis's own sentence speak of assessors, if that is what the tables are."""
-        return reworded(str(sentence), self.tables)
 
     def _check_numbers(self) -> None:
         options, tables = self.options, self.tables

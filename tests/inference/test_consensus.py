@@ -86,7 +86,7 @@ def test_tables_with_few_orders_are_not_said_to_disagree():
     test = pds.consensus_test(pds.distatis(same), rng=0)
     assert test.pvalue <= 0.001
     assert (test.unproved.tolist(), test.untestable.tolist()) == ([], list("ABCDEF"))
-    assert str(test).endswith("no result could reach 0.05 for any one table.")
+    assert str(test).endswith("no result could reach 0.05 for any one assessor.")
     assert "not shown" not in str(test)
 
     cube = np.repeat(euclidean_cube(5, 1), 6, axis=0)

@@ -129,7 +129,7 @@ def test_copies_of_a_persons_table_are_no_new_evidence():
         (between(3, 3), None, 0.1, "With so few people in the groups (3, 3)"),
         (between(1, 40), None, 1, "With so few people in the groups (1, 40)"),
         (between(1, 1), None, 1, "With so few people in the groups (1, 1)"),
-        (within(5, 2), None, 1 / 16, "With only 5 people whose own tables differ"),
+        (within(5, 2), None, 1 / 16, "With only 5 people with several values of group"),
         (between(9, 9), 9, 0.1, "With only 9 resamples"),
     ],
 )

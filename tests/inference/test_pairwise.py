@@ -169,9 +169,9 @@ def test_items_that_are_mostly_alone_by_chance_do_not_differ():
 @pytest.mark.parametrize(
     ("count", "options", "words"),
     [
-        (5, {}, "With only 5 tables for each pair, no pair could reach 0.05"),
+        (5, {}, "With only 5 assessors for each pair, no pair could reach 0.05"),
         (20, {"clusters": np.arange(20) % 4}, "With only 4 people for each pair"),
-        (10, {"adjust": "holm"}, "The default, adjust='max', needs 6 tables."),
+        (10, {"adjust": "holm"}, "The default, adjust='max', needs 6 assessors."),
         (30, {"adjust": "holm", "n_resamples": 999}, "Use n_resamples=2639 or more."),
         (30, {"n_resamples": 9}, "With only 9 resamples no pair could reach 0.05"),
     ],

@@ -103,7 +103,7 @@ def test_a_sort_by_colour_and_a_sort_by_shape_are_two_segments():
     segments = pds.segment(fit, rng=0)
     assert segments.labels.tolist() == [1] * 12 + [2] * 8 + [0]
     assert segments.homogeneity.tolist() == pytest.approx([1, 1])
-    assert segments.sentence == "The panel falls into 2 segments, of 12 and 8 tables (p < 0.001)."
+    assert segments.sentence == "The panel falls into 2 segments, of 12 and 8 assessors (p < 0.001)."
 
 
 def test_sorts_are_tested_as_sorts_when_they_come_as_distances():
@@ -202,7 +202,7 @@ def test_the_result_prints_and_pickles():
     ("options", "message"),
     [
         ({"n_segments": 0}, "at least 1"),
-        ({"n_segments": 11}, "more than the 10 tables"),
+        ({"n_segments": 11}, "more than the 10 assessors"),
         ({"set_aside": "yes"}, "True, False or an RV"),
         ({"clusters": [1, 2]}, "2 entries"),
     ],

@@ -217,7 +217,7 @@ def _describe_items(analysis: Analysis, section: Section, test: pds.DescriptionR
         f"{noun}_{'counts' if noun == 'word' else 'means'}": lambda: test.values,
         f"characteristic_{noun}s": lambda: test.characteristic.set_index(["item", noun]),
     }
-    section.say(analysis.worded(test.sentence), style="lead")
+    section.say(test.sentence, style="lead")
     described = test.by_item[test.by_item != ""]
     shown = described.head(_MOST_ROWS)
     section.tabulate(

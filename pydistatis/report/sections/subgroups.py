@@ -18,7 +18,7 @@ def segments(analysis: Analysis) -> Section:
     if result is None:
         return section
     if result.was_tested and result.caveat is not None:
-        analysis.skipped["segments"] = analysis.worded(result.caveat)
+        analysis.skipped["segments"] = result.caveat
         return section
     section.record("segments", result, "n_segments", "was_tested", "pvalue", "floor", "labels")
     count, pvalue = result.n_segments, format_pvalue(result.pvalue, result.floor)
@@ -155,7 +155,7 @@ def _answer(analysis: Analysis, section: Section, test: pds.EffectResult, claim:
     """Say whether the map changes, and where; and give PERMANOVA beside it."""
     claim, pvalue = claim + ", within people" * test.within, format_pvalue(test.pvalue, test.floor)
     if test.floor > LEVEL:
-        text = analysis.worded(test.caveat)
+        text = str(test.caveat)
     elif not test.differ:
         text = f"There is no evidence that {claim} ({pvalue})."
     else:
@@ -168,7 +168,7 @@ def _answer(analysis: Analysis, section: Section, test: pds.EffectResult, claim:
     section.answer(text)
     if test.floor > LEVEL:
         return
-    section.say(analysis.worded(test.caveat or ""), style="caveat")
+    section.say(test.caveat or "", style="caveat")
     if test.f > 0:
         section.say(
             f"PERMANOVA, which also answers to unequal noise, gives F = {test.f:.3g} "
