@@ -103,7 +103,9 @@ def test_a_sort_by_colour_and_a_sort_by_shape_are_two_segments():
     segments = pds.segment(fit, rng=0)
     assert segments.labels.tolist() == [1] * 12 + [2] * 8 + [0]
     assert segments.homogeneity.tolist() == pytest.approx([1, 1])
-    assert segments.sentence == "The panel falls into 2 segments, of 12 and 8 assessors (p < 0.001)."
+    assert (
+        segments.sentence == "The panel falls into 2 segments, of 12 and 8 assessors (p < 0.001)."
+    )
 
 
 def test_sorts_are_tested_as_sorts_when_they_come_as_distances():
