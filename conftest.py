@@ -2,9 +2,13 @@
 
 import os
 import re
+import signal
 from functools import cache
 
 import pytest
+
+# A shell starts a background job with Ctrl-C ignored, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # An example that uses one of these starts R.
 STARTS_R = re.compile(r"\b(Session|crosscheck|migrate)\(")
