@@ -15,6 +15,7 @@ NAMES = (
     "rbridge",
     "files",
     "interfaces",
+    "report",
     "incomplete",
     "calibration",
     "rejections",

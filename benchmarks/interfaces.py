@@ -11,6 +11,7 @@ import numpy as np
 import pydistatis as pds
 from benchmarks.harness import best_time, duration, heading, r_script_time, r_time, row, versus
 from benchmarks.studies import euclidean_cube, structured_sorts
+from pydistatis.plots.style import new_axes
 from pydistatis.report.figures import as_png, drawn
 
 SIZES = [(14, 40), (110, 350)]
@@ -117,20 +118,35 @@ def figures(n, count):
     fit, plots = pds.distatis(pds.Tables.from_sorting(sorts)), pds.plots
     points = fit.scores.to_numpy()[:, :2]
 
-    def bare(ax):
+    def bare():
+        ax = new_axes(None, (6.4, 5.2))
         ax.scatter(*points.T)
         for i, point in enumerate(points):
             ax.annotate(str(i), point)
+        return ax
 
+    boot, tree, segments = pds.bootstrap(fit, rng=0), pds.item_tree(fit, rng=0), pds.segment(fit, 2)
+    first = {
+        "bootstrap_map": [boot],
+        "correlation_circle": [pds.project_variables(boot, counts[:, :12])],
+        "group_map": [pds.by_group(boot, np.arange(count) % 2)],
+        "item_heatmap": [tree],
+        "item_tree": [tree],
+        "segment_maps": [segments],
+        "segment_tree": [segments],
+        "vocabulary": [fit, counts],
+    }
     baseline = best_time(lambda: as_png(drawn(bare)))
-    for name in plots.__all__:
-        first = {"bootstrap_map": [pds.bootstrap(fit, rng=0)], "vocabulary": [fit, counts]}
+    for name in sorted(set(plots.__all__) - {"save"}):
         draw = partial(getattr(plots, name), *first.get(name, [fit]))
         ours = best_time(lambda draw=draw: as_png(drawn(draw)))
         yield name, f"{duration(ours)}, {versus(baseline, ours)}"
     with tempfile.TemporaryDirectory() as folder:
         ours = best_time(lambda: pds.write_report(fit, folder, overwrite=True))
-    yield "write_report (against 8 such figures)", f"{duration(ours)}, {versus(8 * baseline, ours)}"
+    yield (
+        "write_report (against 10 of them)",
+        f"{duration(ours)}, {versus(10 * baseline, ours)}",
+    )
 
 
 def python(*arguments):
@@ -158,20 +174,10 @@ np.save('{folder}/x', rng.logistic(size=10**7))"""
             study(n, count)[0].rename(index="item{}".format, columns="J{}".format).to_csv(path)
             fit = f"""library(DistatisR); sorts <- read.csv('{path}', row.names = 1)
                 fit <- distatis(DistanceFromSort(sorts)); s <- fit$res4Splus"""
-            graphs = f"""{fit}; png(); GraphDistatisCompromise(s$F)
-                GraphDistatisRv(fit$res4Cmat$G); GraphDistatisPartial(s$F, s$PartialF)
-                GraphDistatisBoot(s$F, BootFactorScores(s$PartialF))"""
             given = ("fit", path, "--kind", "sorting")
             show(f"fit {path.name}", command(*given), "an R script", r_script_time(fit))
             if (in_r := r_script_time(fit)) is not None:
                 show(f"crosscheck {path.name}", command("crosscheck", *given[1:]), "the same", in_r)
-            ours = command(*given, "--out", f"{folder}/out", "--overwrite")
-            show(
-                f"fit {path.name} --out",
-                ours,
-                "the same with R's quickest bootstrap and 4 maps",
-                r_script_time(graphs),
-            )
 
 
 def main():

@@ -9,9 +9,6 @@ import pandas as pd
 from pydistatis._errors import InputError
 from pydistatis.core.linalg import Array
 
-# A plane shows an item poorly if it holds less than this share of its inertia.
-POORLY_SHOWN = 0.5
-
 
 @lru_cache(maxsize=32)
 def _component_labels(count: int) -> pd.Index:
@@ -56,3 +53,12 @@ def stacked(values: Array, outer: pd.Index, items: pd.Index) -> pd.DataFrame:
         verify_integrity=False,
     )
     return by_component(values.reshape(len(index), -1), index)
+
+
+def poorly_shown(points: Array, inertia: Array) -> Array:
+    """Say which items hide over half of their inertia from a plane.
+
+    An item at the centre may hide most of very little, and is still where the plane shows it.
+    """
+    hidden = inertia - np.square(points).sum(axis=1)
+    return hidden > np.maximum(inertia / 2, inertia.mean() / 10)

@@ -56,7 +56,7 @@ def weights(
     order, few = np.argsort(-values, kind="stable"), len(values) <= _MOST_TICKS
     groups = fit.groups if groups is None else groups
     codes, names = (0 * order, None) if groups is None else table_groups(fit, groups, None)
-    ax = new_axes(ax, (6.4, 4.2))
+    ax = new_axes(ax, (6.4, 4.2 + few * _overhang(fit.tables.names)))
     ranks = np.arange(1, len(values) + 1)
     colors = np.take(PALETTE, codes[order], mode="wrap")
     if few:
@@ -142,7 +142,8 @@ def rv_heatmap(
     check_fit(fit)
     chosen, own_groups, note = _ordered_tables(fit, groups)
     matrix = fit.solution.similarity.among(chosen)
-    ax = new_axes(ax, (6.4, 5.4))
+    extra = _overhang(fit.tables.names[chosen])
+    ax = new_axes(ax, (6.4 + extra, 5.4 + extra))
     _heat(ax, matrix, "RV coefficient" if fit.similarity == "rv" else "Inner product")
     for axis in (ax.xaxis, ax.yaxis):
         _name_cells(axis, fit.tables.names[chosen], own_groups)
@@ -184,7 +185,8 @@ def residuals(
         codes, labels = group_codes(item_groups, fit.tables.items, "item_groups")
         rows = np.argsort(codes, kind="stable")
         row_groups = labels[codes[rows]]
-    ax = new_axes(ax, (6.4, 5.4))
+    size = 6.4 + _overhang(fit.tables.items), 5.4 + _overhang(fit.tables.names[chosen])
+    ax = new_axes(ax, size)
     values = fit.residuals.to_numpy()[np.ix_(chosen, rows)].T
     _heat(ax, values, f"Unexplained share of the {noun_of(fit.tables)}'s view")
     _name_cells(ax.xaxis, fit.tables.names[chosen], own_groups)
@@ -243,6 +245,11 @@ def _heat(ax: Axes, values: Array, label: str) -> None:
     )
     ax.figure.colorbar(image, ax=ax, label=label, shrink=0.8)
     ax.spines[:].set_visible(False)
+
+
+def _overhang(labels: pd.Index) -> float:
+    """Return the inches that long names would otherwise take from the plot."""
+    return 0.065 * max(max(map(len, shown(labels))) - 12, 0)
 
 
 def _name_ticks(axis: Axis, labels: pd.Index, first: int = 0) -> None:

@@ -14,7 +14,7 @@ from pydistatis._errors import InputError
 from pydistatis._options import one_of
 from pydistatis.core.linalg import Array
 from pydistatis.fit import DistatisResult
-from pydistatis.fit.frames import POORLY_SHOWN, axis_positions
+from pydistatis.fit.frames import axis_positions, poorly_shown
 from pydistatis.plots._labels import LabelChoice, Labels, chosen_labels
 from pydistatis.plots.style import (
     INK,
@@ -140,10 +140,9 @@ class Items:
 
     def mark_poorly_shown(self, ax: Axes, fit: DistatisResult, axes: Pair) -> None:
         """Hollow out the items that lie mostly outside the plane, whose neighbours mean little."""
-        shown = plane(fit.cos2.to_numpy(), axes).sum(axis=1)
-        is_poor = (shown < POORLY_SHOWN) & (fit.inertia.to_numpy() > 0)
-        if is_poor.any():
-            points, size = plane(fit.solution.scores, axes), 14 if len(shown) <= FEW_ITEMS else 8
+        points = plane(fit.solution.scores, axes)
+        if (is_poor := poorly_shown(points, fit.inertia.to_numpy())).any():
+            size = 14 if len(points) <= FEW_ITEMS else 8
             size, level = (size, 4.55) if self.shows_items else (4, 1.55)
             dots(ax, points[is_poor], s=size, c="white", linewidths=0, zorder=level, gid="hollow")
             add_note(ax, "Hollow: this plane shows less than half of what sets the item apart.")
@@ -194,9 +193,9 @@ def add_ellipse(ax: Axes, ellipse: Iterable[float], **style: Any) -> None:
 
 
 def region_style(color: Any, is_crowded: bool) -> dict[str, Any]:
-    """Return the look of an ellipse or hull, which is fainter among many."""
+    """Return the look of an ellipse or hull, which among many is only a faint outline."""
     return {
-        "edgecolor": color,
-        "facecolor": (color, 0.04 if is_crowded else 0.12),
+        "edgecolor": (color, 0.45 if is_crowded else 1),
+        "facecolor": (color, 0 if is_crowded else 0.12),
         "linewidth": 0.5 if is_crowded else 0.9,
     }

@@ -16,7 +16,7 @@ from pydistatis.core.linalg import Array
 from pydistatis.core.trees import branch_members, cut
 from pydistatis.inference import FIRM_SUPPORT, ItemTree, SegmentResult
 from pydistatis.plots._charts import _heat
-from pydistatis.plots._items import Items, Shown, plane
+from pydistatis.plots._items import FEW_ITEMS, Items, Pair, Shown, plane
 from pydistatis.plots._labels import LabelChoice
 from pydistatis.plots.style import (
     GREY,
@@ -130,7 +130,7 @@ def item_heatmap(
         frame, title, label = fit.compromise, "Compromise", "Cross-product (higher: more alike)"
     else:
         frame, title, label = fit.tables.cooccurrence(), "Co-occurrence", "Share who grouped them"
-    side = min(max(5.4, 2.5 + 0.09 * len(order)), 14)
+    side = min(max(5.4, 1.5 + 0.08 * len(order)), 12)
     ax = new_axes(ax, (side + 1, side))
     # The diagonal says nothing, and would take up the scale.
     _heat(ax, np.where(np.eye(len(order)), np.nan, frame.loc[order, order]), label)
@@ -139,10 +139,13 @@ def item_heatmap(
     for first, count in zip(firsts, counts, strict=True):
         corner, color = (first - 0.5, first - 0.5), INK if title == "Compromise" else "white"
         ax.add_patch(Rectangle(corner, count, count, fill=False, color=color, linewidth=1.5))
-    size = 0.8 * _text_size(ax, len(order))
+    size = _text_size(ax, len(order)) * (0.8 if len(order) <= FEW_ITEMS else 1.05)
     _name_rows(ax.yaxis, order, size)
-    _name_rows(ax.xaxis, order, size)
-    ax.tick_params(axis="x", rotation=90)
+    if len(order) <= FEW_ITEMS:
+        _name_rows(ax.xaxis, order, size)
+        ax.tick_params(axis="x", rotation=90)
+    else:
+        ax.set(xticks=[], xlabel="The same items, in the same order")
     ax.set(title=title, aspect="equal")
     return ax
 
@@ -189,19 +192,20 @@ def segment_maps(
     segments: SegmentResult,
     ax: Sequence[Axes] | None = None,
     *,
+    axes: Pair = (1, 2),
     colors: Labelling | None = None,
     item_groups: Labelling | None = None,
     labels: LabelChoice = None,
     show: Shown | None = None,
 ) -> list[Axes]:
-    """Draw each segment's first two axes, on one scale, turned to face as the whole panel's do.
+    """Draw two axes of each segment, on one scale, turned to face as the whole panel's do.
 
     Parameters
     ----------
     segments : SegmentResult
     ax : sequence of matplotlib.axes.Axes, optional
         One for each segment.
-    colors, item_groups, labels, show
+    axes, colors, item_groups, labels, show
         As in `compromise_map`.
 
     Returns
@@ -223,12 +227,15 @@ def segment_maps(
     look.add_legend(panels[-1])
     for number, fit in segments.fits.items():
         panel, items = panels[number - 1], whole.tables.items.get_indexer(fit.tables.items)
-        points = plane(fit.solution.scores, (1, 2))
-        left, _, right = np.linalg.svd(points.T @ plane(whole.solution.scores[items], (1, 2)))
+        # A small segment may have fewer axes than the panel.
+        lacking = whole.n_components - fit.n_components
+        points = plane(np.pad(fit.solution.scores, [(0, 0), (0, lacking)]), axes)
+        left, _, right = np.linalg.svd(points.T @ plane(whole.solution.scores[items], axes))
         points = points @ left @ right
         reach = max(reach, 1.2 * np.abs(points).max())
         look.draw(panel, points, items)
-        panel.set_xlabel(f"This plane has {fit.explained.iloc[:2].sum():.0%} of the inertia")
+        share = fit.explained[np.isin(np.arange(1, fit.n_components + 1), axes)].sum()
+        panel.set_xlabel(f"Its axes {axes[0]} and {axes[1]}: {share:.0%} of the inertia")
     for (number, size), panel in zip(segments.sizes.items(), panels, strict=True):
         homogeneity = segments.homogeneity[number]
         fact = f"homogeneity {homogeneity:.0%}" if number in segments.fits else "too few to map"
@@ -249,7 +256,7 @@ def _new_panels(count: int, n_items: int) -> list[Axes]:
     side, across = (3.8, 3) if n_items <= 30 else (7.0, 2)
     n_rows = -(-count // across)
     n_columns = -(-count // n_rows)
-    figure = new_figure((side * n_columns, (side + 0.4) * n_rows), has_panels=True)
+    figure = new_figure((side * n_columns, (side + 0.6) * n_rows + 0.3), has_panels=True)
     return [figure.add_subplot(n_rows, n_columns, k + 1) for k in range(count)]
 
 

@@ -26,8 +26,8 @@ Result = TypeVar("Result")
 _EFFORT: dict[str, dict[float, int | None]] = {
     "consensus": {1e5: None, 1e6: 999, 3e7: 199},
     "dimensions": {1e6: None, 1e8: 499},
-    "pairwise": {1e6: None, 1e8: 999},
-    "bootstrap": {1e8: 1000},
+    "pairwise": {1e6: None, 1e8: 499},
+    "bootstrap": {1e6: 1000, 1e8: 500},
     "tree": {1e6: 1000, 1e8: 250, np.inf: 0},
 }
 _USUAL_EFFORT: dict[float, int | None] = {1e8: None}
@@ -231,11 +231,9 @@ class Analysis(Study):
         """What every map of the items is drawn with."""
         return self.plane_options | {"item_groups": self.item_groups}
 
-    def caveat(self, test: pds.ConsensusResult | pds.PairwiseResult) -> str | None:
+    def caveat(self, test: pds.ConsensusResult | pds.PairwiseResult | pds.EffectResult) -> str:
         """Say why a test could not have reached 5%, in terms of the report's own options."""
-        if test.caveat is None:
-            return None
-        return test.caveat.replace(option("n_resamples"), option("n_permutations"))
+        return (test.caveat or "").replace(option("n_resamples"), option("n_permutations"))
 
     @cached_property
     def _shares_attributes(self) -> bool:
@@ -283,7 +281,9 @@ class Analysis(Study):
 
     def _attempt(self, step: str, run: Callable[[], Result]) -> Result | None:
         try:
-            return run()
+            result = run()
         except InputError as refusal:
-            self.skipped[step] = str(refusal)
-            return None
+            self.skipped[step], result = str(refusal), None
+        if result is None or getattr(result, "exact", False):
+            self.shortened.pop(step, None)
+        return result

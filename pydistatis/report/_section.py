@@ -88,9 +88,9 @@ class Section:
         if wording := " ".join(filter(None, sentences)):
             self.blocks.append(Text(wording, style))
 
-    def answer(self, *sentences: str) -> None:
-        """Answer the section's question, here and in the summary."""
-        self.say(*sentences, style="lead")
+    def answer(self, *sentences: str, style: Style = "lead") -> None:
+        """Answer the section's question, or add to the answer, here and in the summary."""
+        self.say(*sentences, style=style)
         earlier = [self.summary.wording] if self.summary else []
         self.summary = Text(" ".join(filter(None, [*earlier, *sentences])), "lead")
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pydistatis as pds
 from pydistatis._errors import InputError, option
 from pydistatis._output import Place
-from pydistatis.fit import DistatisResult, check_fit
+from pydistatis.fit import DistatisResult, check_fit, is_pile_code
 from pydistatis.inference import table_groups, table_values
 from pydistatis.report._options import Options
 from pydistatis.report._section import counted
@@ -80,12 +80,17 @@ class Study:
             raise InputError("covariates must be a Series, a DataFrame, or a dict of them by name.")
         return {} if given is None else {str(name): values for name, values in given.items()}
 
+    def _pile_names(self) -> pd.DataFrame | None:
+        """Return a sort's own frame, unless it only numbers the piles."""
+        if self.tables.kind != "sorting" or (piles := self.tables.frame) is None:
+            return None
+        used = pd.Index(piles.to_numpy().ravel()).dropna().unique()
+        return None if all(is_pile_code(str(name)) for name in used) else piles
+
     def _counted_words(self) -> tuple[pd.DataFrame | None, pd.DataFrame | None]:
         """Return the counts by assessor where they are known, and their sums by item."""
         options, given = self.options, self.options.vocabulary
-        texts = None if given is None else pd.DataFrame(given)
-        if texts is None and self.tables.kind == "sorting":
-            texts = self.tables.frame  # the names of the piles
+        texts = self._pile_names() if given is None else pd.DataFrame(given)
         splitting = {
             name: getattr(options, name) for name in ("separator", "stop_words", "verbatim")
         }

@@ -7,6 +7,7 @@ import signal
 import sys
 import textwrap
 import threading
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -41,7 +42,8 @@ def as_png(figure: Figure) -> bytes:
     canvas, buffer = FigureCanvasAgg(figure), io.BytesIO()
     canvas.draw()
     image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    image.save(buffer, "png", compress_level=2, dpi=(DPI, DPI))
+    # Figures are mostly runs of one colour, and looking only for those is quickest.
+    image.save(buffer, "png", compress_type=zlib.Z_RLE, dpi=(DPI, DPI))
     return buffer.getvalue()
 
 

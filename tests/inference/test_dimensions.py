@@ -169,3 +169,11 @@ def test_the_shortcuts_change_no_pvalue(monkeypatch):
 def test_refusals(call, message):
     with pytest.raises(pds.InputError, match=message):
         call()
+
+
+def test_max_axes_stops_early_and_says_so():
+    fit = pds.distatis(pds.datasets.load_beers())
+    whole, stopped = (pds.dimension_test(fit, rng=0, max_axes=most) for most in (5, 1))
+    assert stopped.pvalues.tolist() == whole.pvalues.tolist()[:1]
+    assert (stopped.is_lower_bound, whole.is_lower_bound) == (True, False)
+    assert str(stopped).endswith("later ones were not tested.")

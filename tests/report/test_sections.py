@@ -71,6 +71,12 @@ def test_a_minority_is_not_called_random_and_strangers_are_not_called_a_minority
         assert not re.search("random|chance|noise", prose(section))
 
 
+def test_members_of_a_real_segment_are_said_to_be_that():
+    fit = fitted(nappings([2, 1.5]) | nappings([2, 1.5], count=5, seed=5, first=20))
+    text = prose(build(agreement.dissenters, fit))
+    assert re.search(r"J20, .*J24 belong to segment 2, whose members agree with each other", text)
+
+
 def test_nobody_departs_from_a_view_that_is_not_there():
     assert not build(agreement.dissenters, NOISE).conclusions
 
@@ -142,7 +148,7 @@ def test_twins_are_alike_and_the_other_pairs_differ():
     alike = lists["Pairs not shown to differ, from the closest"]
     assert alike[["Item", "Other item"]].to_numpy().tolist() == [["a", "b"]]
     assert len(lists["Pairs that differ, from the furthest apart"]) == 12
-    assert "32 more" in prose(section)
+    assert "All 44 are in" in prose(section)
 
 
 def test_a_test_that_could_find_nothing_does_not_say_that_nothing_differs():

@@ -35,7 +35,7 @@ def whole_panel(analysis: Analysis) -> Section:
         )
         pvalue = format_pvalue(test.pvalue, test.floor)
         if test.floor > LEVEL:
-            section.answer(str(analysis.caveat(test)), share)
+            section.answer(analysis.caveat(test), share)
         elif test.pvalue <= LEVEL:
             section.answer(f"The {noun}s agree more than by chance ({pvalue}).", share)
         elif analysis.shows_agreement:
@@ -165,7 +165,8 @@ def _allies(analysis: Analysis, section: Section, unproved: pd.Index) -> None:
         section.say(
             f"{'They' if len(unproved) == 2 else 'Some of them'} do agree with each other",
             f"({format_pvalue(test.pvalue, test.floor)}).",
-            f"{names(closest)} make a group of their own." * (1 < len(closest) < len(unproved)),
+            f"{names(closest)} lie together, though they are not shown to be a segment."
+            * (1 < len(closest) < len(unproved)),
             style="lead",
         )
 

@@ -36,7 +36,7 @@ def pairs(analysis: Analysis) -> Section:
         "n_tested": len(tested),
         "n_different": int(differ.sum()) if len(tested) else None,
         "floor": test.floor,
-        "caveat": caveat,
+        "caveat": caveat or None,
         "pvalues": test.pvalues,
     }
     section.tables["pairwise_pvalues"] = lambda: test.pvalues
@@ -52,7 +52,7 @@ def pairs(analysis: Analysis) -> Section:
             "A pair that is not shown to differ may still do so." * (not differ.all()),
             style="lead",
         )
-    section.say(caveat or "", style="caveat")
+    section.say(caveat, style="caveat")
     if not differ.all() and analysis.attributes is not None and len(analysis.attributes.differing):
         section.say(
             "This test sees only the distances. Single attributes can tell more items apart."
@@ -67,8 +67,8 @@ def pairs(analysis: Analysis) -> Section:
         columns = {"Item": shown["first"], "Other item": shown["second"]}
         columns[heading] = map(format_pvalue, shown["pvalue"], shown["floor"])
         section.tabulate(caption, columns, [heading])
-        if more := len(chosen) - len(shown):
-            section.say(f"{more:,} more are in pairwise_pvalues.csv.", style="aside")
+        if len(chosen) > len(shown):
+            section.say(f"All {len(chosen):,} are in pairwise_pvalues.csv.", style="aside")
     return section
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import pydistatis as pds
-from pydistatis.fit.frames import POORLY_SHOWN
+from pydistatis.fit.frames import poorly_shown
 from pydistatis.report._analysis import Analysis
 from pydistatis.report._section import MOST_NAMED, Section, counted, joined, name, names
 
@@ -70,7 +70,8 @@ def item_tree(analysis: Analysis) -> Section:
             "Recurs in": ["" if np.isnan(x) else f"{x:.0%}" for x in alike["support"]],
             "Called": [", ".join(own) for own in alike["names"]],
         }
-        section.tabulate("The groups, judged on all axes", columns, ["Recurs in"])
+        if analysis.tables.n_items > _MOST_SPELLED_OUT or any(columns["Called"]):
+            section.tabulate("The groups, judged on all axes", columns, ["Recurs in"])
         for own in groups.drop(alike.index).query("size > 1")["items"]:
             section.say(f"The tree joins {names(own)} only because they are unlike the rest.")
     _limits_of_the_plane(analysis, section)
@@ -99,7 +100,8 @@ def _alike(analysis: Analysis, groups: pd.DataFrame) -> pd.DataFrame:
 
 def _grouping(analysis: Analysis, alike: pd.DataFrame, alone: pd.Index) -> str:
     """Give the support as figures, since a verdict at some threshold would hang on the seed."""
-    start = "Cut as asked, the tree has" if analysis.options.cut else "The items fall best into"
+    start = "The items fall best into" if len(alike) > 1 else "The clearest division leaves"
+    start = "Cut as asked, the tree has" if analysis.options.cut else start
     start, support = f"{start} {counted(len(alike), 'group')}", alike["support"].dropna()
     apart = f"{names(alone)} {'stand' if len(alone) > 1 else 'stands'} apart." * (len(alone) > 0)
     if alike.empty:
@@ -107,9 +109,8 @@ def _grouping(analysis: Analysis, alike: pd.DataFrame, alone: pd.Index) -> str:
     if analysis.tables.n_items > _MOST_SPELLED_OUT:
         sizes = sorted(alike["size"], reverse=True)
         shown = joined(map(str, sizes)) if len(sizes) <= 6 else f"{sizes[-1]} to {sizes[0]}"
-        firmness = (
-            f" They recur whole in {support.min():.0%} to {support.max():.0%} of resampled panels."
-        )
+        shares = " to ".join(dict.fromkeys(f"{x:.0%}" for x in (support.min(), support.max())))
+        firmness = f" They recur whole in {shares} of resampled panels."
         return f"{start}, of {shown} items.{firmness * (len(support) > 0)} {apart}".strip()
     parts = [
         names(items, _MOST_SPELLED_OUT) + f" ({share:.0%})" * (share >= 0)
@@ -125,8 +126,8 @@ def _plane(analysis: Analysis) -> list[int]:
 
 def _poorly_shown(analysis: Analysis) -> pd.Index:
     fit = analysis.fit
-    shown = fit.cos2.iloc[:, _plane(analysis)].sum(axis=1)[fit.inertia > 0]
-    return shown.index[shown < POORLY_SHOWN]
+    points = fit.solution.scores[:, _plane(analysis)]
+    return fit.tables.items[poorly_shown(points, fit.inertia.to_numpy())]
 
 
 def _limits_of_the_plane(analysis: Analysis, section: Section) -> None:

@@ -15,8 +15,8 @@ def real_axes(analysis: Analysis) -> Section:
         count, shown = test.n_axes, analysis.options.axes
         found = f"{count} {'axes stand' if count > 1 else 'axis stands'} out from the noise"
         if count == 0:
-            rest = "the other axes" if analysis.shows_agreement else "the noise"
-            text = f"No axis stands out from {rest} ({format_pvalue(test.pvalues.iloc[0])})."
+            claim = "leads the others" if analysis.shows_agreement else "stands out from the noise"
+            text = f"No axis {claim} ({format_pvalue(test.pvalues.iloc[0])})."
         elif test.is_lower_bound:
             text = f"At least {found}; later ones were not tested."
         elif shown[0] <= count < shown[1] <= fit.n_components:
@@ -66,9 +66,10 @@ def panel_size(analysis: Analysis) -> Section:
     else:
         verdict = "were enough" if size.is_enough else "were too few"
     span = f"{fewest:,} or more" if most is None else f"{fewest:,} to {most:,}"
+    needed = f"about {size.n_needed:,}{f' ({span})' * (fewest != most)}"
     section.answer(
-        f"The {size.n_people:,} {units} {verdict} for a stable consensus, which takes about "
-        f"{size.n_needed:,}{f' ({span})' * (fewest != most)}."
+        f"The {size.n_people:,} {units} {verdict} for a stable consensus,",
+        f"which takes {'only one or two' if most in (1, 2) else needed}.",
     )
     section.say(
         f"Stable means an RV coefficient of {size.target:g}, on all axes, with the consensus of "

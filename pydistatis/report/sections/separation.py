@@ -45,9 +45,9 @@ def axes(analysis: Analysis) -> Section:
     test = analysis.consensus
     if test is not None and test.floor <= LEVEL and not analysis.shows_agreement:
         text = f"The evidence is slight: the {analysis.noun}s as a whole are not shown to agree."
-        section.say(text, style="caveat")
+        section.answer(text, style="caveat")
     elif n_real is None and fit.tables.n_tables > 1:
-        section.say("Any of these axes may be noise: they were not tested.", style="caveat")
+        section.answer("Any axis may be noise: they were not tested.", style="caveat")
     return section
 
 
@@ -217,11 +217,12 @@ def _describe_items(analysis: Analysis, section: Section, test: pds.DescriptionR
         f"{noun}_{'counts' if noun == 'word' else 'means'}": lambda: test.values,
         f"characteristic_{noun}s": lambda: test.characteristic.set_index(["item", noun]),
     }
-    section.say(test.sentence, style="lead")
+    is_in_summary = noun == "attribute" and len(test.differing)
+    section.say(test.sentence, style="" if is_in_summary else "lead")
     described = test.by_item[test.by_item != ""]
     shown = described.head(_MOST_ROWS)
     section.tabulate(
         f"Each item's characteristic {noun}s", {"Item": shown.index, f"{noun.title()}s": shown}
     )
-    if more := len(described) - len(shown):
-        section.say(f"{more:,} more are in characteristic_{noun}s.csv.", style="aside")
+    if len(described) > len(shown):
+        section.say(f"All {len(described):,} are in characteristic_{noun}s.csv.", style="aside")

@@ -55,11 +55,11 @@ def segments(analysis: Analysis) -> Section:
     if count == 1:
         section.tables["segments"] = result.labels.to_frame
     else:
-        _describe_segments(section, result)
+        _describe_segments(analysis, section, result)
     return section
 
 
-def _describe_segments(section: Section, result: pds.SegmentResult) -> None:
+def _describe_segments(analysis: Analysis, section: Section, result: pds.SegmentResult) -> None:
     labels, fits = result.labels, result.fits
     section.tables["segments"] = lambda: pd.concat(
         [labels, result.stability, result.rv.add_prefix("rv_with_")], axis=1
@@ -79,7 +79,8 @@ def _describe_segments(section: Section, result: pds.SegmentResult) -> None:
     caption = "Those who join further left are more alike."
     section.show("segment_tree", caption, result, note=note)
     if result.n_segments <= _MOST_MAPPED:
-        section.show("segment_maps", "Each segment's own map.", result, note=note)
+        options = analysis.map_options | {"note": note}
+        section.show("segment_maps", "Each segment's own map.", result, **options)
 
 
 def groups(analysis: Analysis) -> Section:
@@ -155,7 +156,7 @@ def _answer(analysis: Analysis, section: Section, test: pds.EffectResult, claim:
     """Say whether the map changes, and where; and give PERMANOVA beside it."""
     claim, pvalue = claim + ", within people" * test.within, format_pvalue(test.pvalue, test.floor)
     if test.floor > LEVEL:
-        text = str(test.caveat)
+        text = analysis.caveat(test)
     elif not test.differ:
         text = f"There is no evidence that {claim} ({pvalue})."
     else:
@@ -168,7 +169,7 @@ def _answer(analysis: Analysis, section: Section, test: pds.EffectResult, claim:
     section.answer(text)
     if test.floor > LEVEL:
         return
-    section.say(test.caveat or "", style="caveat")
+    section.say(analysis.caveat(test), style="caveat")
     if test.f > 0:
         section.say(
             f"PERMANOVA, which also answers to unequal noise, gives F = {test.f:.3g} "
