@@ -26,14 +26,18 @@ read_array <- function(path, shape) array(readBin(path, "double", prod(shape)), 
 """
 
 
+def wall_time(run):
+    start = time.perf_counter()
+    run()
+    return time.perf_counter() - start
+
+
 def best_time(run):
     """Return the best of several timings, in seconds."""
     time.sleep(0.15)  # lets the BLAS threads of the previous contestant stop spinning
     times = []
     while len(times) < 2 or (sum(times) < BUDGET_SECONDS and len(times) < 2000):
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
+        times.append(wall_time(run))
         if times[0] > 5:
             break
     return min(times)

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 import warnings
 from typing import Annotated, Any
@@ -61,6 +62,8 @@ def main(arguments: list[str] | None = None) -> int:
         # The process is ours. Most of its objects come from imports, and are never garbage.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        # By default OpenBLAS's idle threads spin for a while, on cores that we need.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     # A label that the terminal cannot show must not end the run.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

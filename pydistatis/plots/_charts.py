@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.image import PcolorImage
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pydistatis._options import one_of, whole_number
@@ -235,14 +236,11 @@ def _heat(ax: Axes, values: Array, label: str) -> None:
     known = values[~np.isnan(values)]
     largest = float(np.abs(known).max(initial=0)) or 1.0
     signed = known.min(initial=0) < -0.01 * largest
-    image = ax.imshow(
-        values,
-        cmap=colormaps["RdBu_r" if signed else "viridis"].with_extremes(bad="#dddddd"),
-        vmin=-largest * signed,
-        vmax=largest,
-        aspect="auto",
-        interpolation="nearest",
-    )
+    colors = colormaps["RdBu_r" if signed else "viridis"].with_extremes(bad="#dddddd")
+    # imshow would colour every pixel. This colours the cells, and then enlarges them.
+    down, across = (np.arange(size + 1) - 0.5 for size in values.shape)
+    image = ax.add_image(PcolorImage(ax, across, down, values, cmap=colors))
+    image.set(clim=(-largest * signed, largest), extent=(*across[[0, -1]], *down[[-1, 0]]))
     ax.figure.colorbar(image, ax=ax, label=label, shrink=0.8)
     ax.spines[:].set_visible(False)
 

@@ -14,6 +14,7 @@ from matplotlib import font_manager, rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like, to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.offsetbox import AnnotationBbox, TextArea
 
@@ -62,8 +63,9 @@ def off_screen() -> Iterator[None]:
 
 def new_figure(size: tuple[float, float], has_panels: bool = False) -> Figure:
     if _is_off_screen.get():
-        # The tight layout measures the text only once, but cannot fit square panels.
-        return Figure(size, DPI, layout="constrained" if has_panels else "tight")
+        # Without a rectangle, the tight layout measures the text once. It cannot fit square panels.
+        once = TightLayoutEngine(rect=None)  # type: ignore[arg-type]
+        return Figure(size, DPI, layout="constrained" if has_panels else once)
     from matplotlib import pyplot
 
     return pyplot.figure(figsize=size, layout="constrained")

@@ -1,5 +1,6 @@
 """Drawing figures for files, each once, and on several cores where that is safe."""
 
+import gc
 import io
 import multiprocessing
 import os
@@ -19,7 +20,7 @@ from PIL import Image
 
 from pydistatis._errors import on_command_line
 from pydistatis._options import FigureFormat
-from pydistatis._threads import thread_count
+from pydistatis._threads import one_thread, serial_blas, thread_count
 from pydistatis.plots.style import DPI, for_print, note_style, off_screen
 from pydistatis.report._section import Chart, plain
 
@@ -41,7 +42,7 @@ def as_png(figure: Figure) -> bytes:
     figure.set_dpi(DPI)
     canvas, buffer = FigureCanvasAgg(figure), io.BytesIO()
     canvas.draw()
-    image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    image = Image.frombytes("RGB", canvas.get_width_height(), canvas.buffer_rgba(), "raw", "RGBX")
     # Figures are mostly runs of one colour, and looking only for those is quickest.
     image.save(buffer, "png", compress_type=zlib.Z_RLE, dpi=(DPI, DPI))
     return buffer.getvalue()
@@ -90,10 +91,12 @@ def _start_worker(jobs: list[tuple[Chart, FigureFormat]]) -> None:
         os._exit(1)
 
     _jobs[:] = jobs
+    gc.freeze()  # a collection would copy every page of the parent's objects
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def _render_job(number: int) -> tuple[bytes, bytes]:
-    return rendered(*_jobs[number])
+    with one_thread(), serial_blas():
+        return rendered(*_jobs[number])
