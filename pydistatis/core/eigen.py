@@ -3,7 +3,6 @@
 "First" means furthest to the right, not largest in size: tables may be indefinite.
 """
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -27,6 +26,7 @@ _SQUARINGS = 10
 _CACHE_CELLS = 2**16
 # The residual bounds the eigenvalue's error even when two eigenvalues nearly tie.
 _RESIDUAL = 3e-11
+_DIGITS_PER_STEP = 0.8
 
 
 def power_iteration(
@@ -135,64 +135,52 @@ def _leading_pairs(matrices: Array) -> tuple[Array, Array]:
 def _lanczos(cells: Array, factor: float, center: bool) -> Array:
     """Run Lanczos on all matrices in step, until each has converged.
 
-    Each step multiplies the newest vector of a matrix's `basis`, and adds what is new in the
-    product. In that basis the matrix is tridiagonal (`diagonal`, and `beside` it), and that small
-    matrix's first eigenvalue soon reaches the large one's.
+    Each step multiplies a matrix's newest vector, and keeps what is new in the product. In the
+    basis of those vectors the matrix is tridiagonal (`diagonal`, and `beside` it), and that small
+    matrix's first eigenvalue soon reaches the large one's. Only the last two vectors are kept:
+    round-off then repeats eigenvalues that have converged, but adds no false one (Paige, 1980).
     """
     count, n, _ = cells.shape
-    # With the constant vector first in the basis, orthogonalising also centres.
-    first = int(center)
-    start = probe(n) - first * probe(n).mean()
-    basis: Array = np.empty((count, min(n, 20) + 1, n))
-    basis[:, 0] = n**-0.5
-    basis[:, first] = start / np.sqrt(start @ start)
+    start = probe(n) - center * probe(n).mean()
+    # With the constant vector beside the two, orthogonalising also centres.
+    recent = np.zeros((count, 2 + center, n))
+    recent[:, 0], recent[:, 2:] = start / np.sqrt(start @ start), n**-0.5
     diagonal, beside = np.empty((2, count, n))
-    values = np.empty(count)
-    unsolved: Array = np.arange(count)
-    size, next_check = 0, 6
-    slowest: slice | Array = slice(3)
+    values, places, going = np.empty(count), np.arange(count), np.ones(count, bool)
+    next_check = 6
 
-    while True:
-        row = first + size
-        known = basis[:, : row + 1]
-        vector = np.matvec(cells, known[:, row])
-        # Every large component is removed twice, which keeps the basis orthogonal to round-off.
-        if center:
-            vector -= (vector @ mean_weights(n))[:, None]
-        recent = known[:, max(row - 1, 0) :]
+    for step in range(n):
+        newest = step % 2
+        vector = np.matvec(cells, recent[:, newest])
         overlaps = np.matvec(recent, vector)
         vector -= np.vecmat(overlaps, recent)
-        vector -= np.vecmat(np.matvec(known, vector), known)
+        # Once leaves the round-off of a large part, which may be more than what is new.
+        vector -= np.vecmat(np.matvec(recent, vector), recent)
         lengths = np.sqrt(np.vecdot(vector, vector))
-        diagonal[:, size], beside[:, size] = overlaps[:, -1], lengths
-        if size == 0:
-            noise = 1e-13 * (np.abs(overlaps[:, -1]) + lengths)
-        size += 1
-
-        if size == next_check or row + 1 == n:
-            state = (diagonal[:, :size], beside[:, :size], noise)
-            # Checking costs as much as several steps, so wait for the known laggards first.
-            lag = _ritz(factor, *(part[slowest] for part in state))[1].max()
-            # A step seldom gains more than a digit and a half.
-            next_check += max(2, size // 10, int(math.log10(1 + lag) / 1.5))
-            if row + 1 == n or lag <= 1:
-                values[unsolved], errors = _ritz(factor, *state)
-                going = errors > 1
-                if not going.any() or row + 1 == n:
-                    return values
-                slowest = errors.argsort()[-3:]
-                if going.sum() <= len(going) // 8:
-                    work = (cells, basis, diagonal, beside, vector, lengths, noise, unsolved)
-                    cells, basis, diagonal, beside, vector, lengths, noise, unsolved = (
-                        part[going] for part in work
-                    )
-                    slowest = slice(None)
-        if row + 1 == basis.shape[1]:
-            basis = np.concatenate([basis, np.empty_like(basis[:, : row // 2])], axis=1)
+        diagonal[:, step], beside[:, step] = overlaps[:, newest], lengths
+        if step == 0:
+            noise = 1e-13 * (np.abs(overlaps[:, 0]) + lengths)
         # A table of low rank runs out of directions; zeros then keep its answer as it is.
         np.divide(
-            vector, np.where(lengths > noise, lengths, np.inf)[:, None], out=basis[:, row + 1]
+            vector, np.where(lengths > noise, lengths, np.inf)[:, None], out=recent[:, 1 - newest]
         )
+        if step + 1 < next_check:
+            continue
+
+        state = diagonal[going, :next_check], beside[going, :next_check], noise[going]
+        values[places[going]], errors = _ritz(factor, *state)
+        going[going] = errors > 1
+        if not going.any():
+            return values
+        # A check costs several steps, and a step gains less than a digit at first.
+        next_check += 2 + int(np.log10(errors.max()) / _DIGITS_PER_STEP)
+        if going.sum() <= len(going) // 8:
+            cells, recent, diagonal, beside, noise, places, going = (
+                part[going] for part in (cells, recent, diagonal, beside, noise, places, going)
+            )
+    slowest = double_center(cells[going]) if center else cells[going]
+    values[places[going]] = np.linalg.eigvalsh(factor * slowest)[:, -1]
+    return values
 
 
 def _ritz(factor: float, diagonal: Array, beside: Array, noise: Array) -> tuple[Array, Array]:

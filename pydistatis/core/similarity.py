@@ -77,7 +77,7 @@ class Similarity:
             sums = self.storage.weighted_sums((vectors * counts * self.factors).T)
             return self.storage.inner(sums).T * self.factors
 
-        stride = 3 if self.can_form else 1
+        stride = 5 if self.can_form else 1
         return power_iteration(multiply, counts, multiply(fitted, counts), tolerance, stride)[1]
 
     def among(self, tables: Array) -> Array:

@@ -39,7 +39,8 @@ class DenseBlock(NamedTuple):
         return largest_eigenvalues(*self)
 
     def spectra(self) -> Array:
-        return np.linalg.eigvalsh(self.dense())
+        parts = slices(self.n_tables, 2**17 // self.cells[0].size)
+        return np.concatenate([np.linalg.eigvalsh(self.part(x).dense()) for x in parts])
 
     def traces(self) -> Array:
         traces: Array = np.einsum("kii->k", self.cells)

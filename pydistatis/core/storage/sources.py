@@ -76,13 +76,15 @@ class Source(ABC):
 
         # A block should outweigh the operands that are read with it.
         cells = min(max(_CACHE_BLOCK, 6 * operands * n * n), self.largest_block(copies))
+        # As many blocks for each thread.
+        n_blocks = thread_count() * -(-count // (max(cells // (n * n), 1) * thread_count()))
         with progress("Passing over the tables", count) as advance:
-            return results, threaded_sum(work, slices(count, cells // (n * n)))
+            return results, threaded_sum(work, slices(count, -(-count // n_blocks)))
 
     def largest_block(self, copies: bool) -> int:
         """Return the most cells that a block may have, to stay a small share of the input."""
         count, n, _ = self.shape
-        share = 3 if self.is_direct and not copies else 16 * 8 // min(self.dtype.itemsize, 8)
+        share = 1 if self.is_direct and not copies else 16 * 8 // min(self.dtype.itemsize, 8)
         return min(max(count * n * n // (share * thread_count()), _SMALLEST_BLOCK), _LARGEST_BLOCK)
 
 
