@@ -16,6 +16,9 @@ SIMILARITIES: tuple[SimilarityName, ...] = get_args(SimilarityName)
 BOOTSTRAPS: tuple[BootstrapMethod, ...] = get_args(BootstrapMethod)
 FIGURE_FORMATS: tuple[FigureFormat, ...] = get_args(FigureFormat)
 
+# The levels of an R value. Both `rvalues` and the worker, which starts before it loads, need this.
+MOST_R_NESTING = 100
+
 Word = TypeVar("Word", bound=str)
 
 

@@ -144,11 +144,14 @@ def crosscheck(
     seed: Annotated[int, typer.Option(help="For set.seed.")] = 1,
 ) -> int:
     """Fit a study in Python and in R, and compare every stage. Exits with 1 on a mismatch."""
+    from pydistatis.rbridge import setup
+
     if study.kind.lower() == "distances" and study.square is None:
         study = replace(study, square=False)  # R takes the numbers as they are
-    tables, options = study.load()
-    report = pydistatis.rbridge.crosscheck(
-        tables, cast(Any, reference), bootstrap=bootstrap, seed=seed, **options
-    )
+    with setup.head_start():
+        tables, options = study.load()
+        report = pydistatis.rbridge.crosscheck(
+            tables, cast(Any, reference), bootstrap=bootstrap, seed=seed, **options
+        )
     print(report)
     return 0 if report.ok else 1

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from pydistatis.core.linalg import (
     Array,
     descending_eigh,
     double_center,
-    mean_weights,
     probe,
     ratio,
     square_sums,
@@ -175,9 +175,8 @@ def _lanczos(cells: Array, factor: float, center: bool) -> Array:
         # A check costs several steps, and a step gains less than a digit at first.
         next_check += 2 + int(np.log10(errors.max()) / _DIGITS_PER_STEP)
         if going.sum() <= len(going) // 8:
-            cells, recent, diagonal, beside, noise, places, going = (
-                part[going] for part in (cells, recent, diagonal, beside, noise, places, going)
-            )
+            work: list[Any] = [cells, recent, diagonal, beside, noise, places, going]
+            cells, recent, diagonal, beside, noise, places, going = (x[going] for x in work)
     slowest = double_center(cells[going]) if center else cells[going]
     values[places[going]] = np.linalg.eigvalsh(factor * slowest)[:, -1]
     return values

@@ -3,34 +3,7 @@
 R runs through rpy2 in a worker process, so nothing that happens in R can end Python.
 """
 
-from pydistatis.rbridge._crosscheck import crosscheck
-from pydistatis.rbridge._errors import RError, RTimeoutError, RUnavailableError, RWarning
-from pydistatis.rbridge._save import save_rds
-from pydistatis.rbridge._script import ScriptResult
-from pydistatis.rbridge._session import Session
-from pydistatis.rbridge.comparison._compare import assert_matches, compare
-from pydistatis.rbridge.comparison._comparison import Comparison
-from pydistatis.rbridge.migration._migrate import Migration, migrate
-from pydistatis.rbridge.migration._recording import Recording, read_recording
-from pydistatis.rvalues import RList, RObject, read_r
+import lazy_loader
 
-__all__ = [
-    "Comparison",
-    "Migration",
-    "RError",
-    "RList",
-    "RObject",
-    "RTimeoutError",
-    "RUnavailableError",
-    "RWarning",
-    "Recording",
-    "ScriptResult",
-    "Session",
-    "assert_matches",
-    "compare",
-    "crosscheck",
-    "migrate",
-    "read_r",
-    "read_recording",
-    "save_rds",
-]
+# The names in __init__.pyi load on first use, so that the command line can start R first.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,5 +1,6 @@
-"""Starting, talking to and ending the worker process."""
+"""Starting, talking to and ending the worker process, which need not wait for pandas to load."""
 
+import math
 import os
 import pickle
 import queue
@@ -10,17 +11,15 @@ import sys
 import threading
 import time
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
-
-from pydistatis._errors import InputError
-from pydistatis.rbridge._discovery import Installation
+from pydistatis._options import MOST_R_NESTING
+from pydistatis.rbridge._discovery import Installation, find_r
 from pydistatis.rbridge._launch import new_scratch_folder, r_environment
-from pydistatis.rvalues import ATOMIC, DTYPES, MOST_NESTING, Node, encoded
 
 Reply = dict[str, Any]
 
@@ -31,31 +30,7 @@ if sys.platform == "win32":
     _APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 # Windows reports a crash as an exit status from here up.
 _FIRST_CRASH_STATUS = 0xC0000000
-
-
-def to_wire(node: Node) -> Any:
-    """Return a tree as the tuples that the worker takes."""
-    values = node.values
-    if node.type in DTYPES:
-        values = pickle.PickleBuffer(np.ascontiguousarray(values, DTYPES[node.type]).data)
-    elif node.type == "list":
-        values = list(map(to_wire, values))
-    elif node.type == "character":
-        gaps = [place + 1 for place, value in enumerate(values) if value is None]
-        values = b"".join(encoded(value or "") + b"\0" for value in values), len(values), gaps
-    elif values is None and node.type not in (*ATOMIC, "NULL"):
-        raise InputError(f"An R {node.type} that was read from a file cannot be passed to R.")
-    return node.type, values, {name: to_wire(value) for name, value in node.attributes.items()}
-
-
-def from_wire(wire: Any) -> Node:
-    """Return the worker's tuples as a tree."""
-    kind, values, attributes = wire
-    if kind in DTYPES:
-        values = np.frombuffer(values, DTYPES[kind])
-    elif kind == "list":
-        values = list(map(from_wire, values))
-    return Node(kind, values, {name: from_wire(value) for name, value in attributes.items()})
+_started_early: dict[Installation, "Process"] = {}
 
 
 class Process:
@@ -79,7 +54,7 @@ class Process:
         (self.folder / "stdout").touch()
         with (self.folder / "stderr").open("ab") as stderr:
             self._popen = subprocess.Popen(
-                [sys.executable, "-P", _WORKER, self.folder, str(self.owner), str(MOST_NESTING)],
+                [sys.executable, "-P", _WORKER, self.folder, str(self.owner), str(MOST_R_NESTING)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
@@ -115,7 +90,7 @@ class Process:
 
     def receive(self, timeout: float | None) -> Reply | None:
         """Return the next reply, or None if the worker has ended. Raises TimeoutError."""
-        deadline = time.monotonic() + (np.inf if timeout is None else timeout)
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         while (left := deadline - time.monotonic()) > 0:
             try:
                 reply = self._replies.get(timeout=min(left, 0.1))
@@ -152,7 +127,26 @@ class Process:
         return plots
 
 
+@contextmanager
+def head_start() -> Iterator[None]:
+    """Start R now, for the first session within the block. That session reports what is wrong."""
+    found, problem = find_r()
+    if found is not None and problem is None:
+        _started_early[found] = Process(found)
+    try:
+        yield
+    finally:
+        while _started_early:
+            _started_early.popitem()[1].end()
+
+
+def new_process(r: Installation) -> Process:
+    return _started_early.pop(r, None) or Process(r)
+
+
 def _read(pipe: BufferedReader, replies: "queue.SimpleQueue[Reply | None]") -> None:
+    import numpy as np
+
     with pipe, suppress(EOFError, pickle.UnpicklingError):
         while True:
             body, sizes = pickle.load(pipe)

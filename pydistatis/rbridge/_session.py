@@ -13,8 +13,9 @@ from pydistatis._errors import InputError, warn
 from pydistatis.rbridge._discovery import Problem, find_r, private_command
 from pydistatis.rbridge._errors import RError, RTimeoutError, RWarning
 from pydistatis.rbridge._export import adapt
-from pydistatis.rbridge._process import Process, Reply, from_wire, to_wire
+from pydistatis.rbridge._process import Process, Reply, new_process
 from pydistatis.rbridge._script import ScriptResult, Variables
+from pydistatis.rbridge._wire import from_wire, to_wire
 from pydistatis.rvalues import Node, RList, RObject, to_python, to_tree
 
 _START_SECONDS = 120
@@ -243,7 +244,7 @@ class Session:
         return fetch
 
     def _start(self) -> Process:
-        process = Process(self.installation)
+        process = new_process(self.installation)
         with _ending_on_failure(process):
             try:
                 if process.receive(_START_SECONDS) is not None:

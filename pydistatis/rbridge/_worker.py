@@ -45,9 +45,12 @@ def start_r() -> None:
         # R.dll is loaded without a look at the PATH.
         for folder in filter(None, os.environ["LD_LIBRARY_PATH"].split(os.pathsep)):
             os.add_dll_directory(folder)
+    # This import runs Rscript, which starts in a third of the time without packages.
+    os.environ["R_SCRIPT_DEFAULT_PACKAGES"] = "NULL"
     from rpy2 import rinterface
     from rpy2.rinterface_lib import callbacks, embedded, openrlib
 
+    del os.environ["R_SCRIPT_DEFAULT_PACKAGES"]
     options: Any = ("R", "--quiet", "--no-save", "--no-restore", "--no-init-file")
     embedded.set_initoptions(options)
     # rpy2 reads the whole environment as UTF-8 while it starts, and stops at a value that is not.

@@ -1,9 +1,10 @@
-"""What `pydistatis r status` and `pydistatis r install` do."""
+"""Finding, installing and starting R for the command line."""
 
+import pydistatis
 from pydistatis.rbridge import _discovery
 from pydistatis.rbridge._errors import RUnavailableError
 from pydistatis.rbridge._install import install as install
-from pydistatis.rbridge._session import Session
+from pydistatis.rbridge._process import head_start as head_start
 
 
 def print_status() -> bool:
@@ -20,7 +21,7 @@ def print_status() -> bool:
         print(problem)
         return False
     try:
-        Session(r.home).close()
+        pydistatis.rbridge.Session(r.home).close()
     except RUnavailableError as error:
         print(error)
         return False

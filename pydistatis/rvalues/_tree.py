@@ -8,11 +8,12 @@ from typing import Any, Self
 import numpy as np
 
 from pydistatis._errors import InputError
+from pydistatis._options import MOST_R_NESTING
 
 MOST_BYTES = 2**32
 MOST_LENGTH = 500_000_000
 MOST_ENTRIES = 5_000_000
-MOST_NESTING = 100
+MOST_NESTING = MOST_R_NESTING
 
 NA_INTEGER = -(2**31)
 # bit64's integer64 is a vector of doubles whose bits are whole numbers.
