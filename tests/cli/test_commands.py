@@ -16,6 +16,7 @@ import pytest
 
 import pydistatis as pds
 from pydistatis.cli import main
+from pydistatis.rbridge._process import Process
 from pydistatis.report import Findings
 from pydistatis.report._section import Section
 from tests.oracle import assert_close
@@ -208,6 +209,15 @@ def test_one_column_of_groups_is_never_shifted(heading, tmp_path, capsys):
 def test_crosscheck_exits_with_zero_when_r_agrees(capsys):
     assert main(["crosscheck", *SORT, "--reference", "base", "--bootstrap", "5"]) == 0
     assert "partial scores" in capsys.readouterr().out
+
+
+@pytest.mark.live_r
+@pytest.mark.parametrize(("file", "status"), [("beers.csv", 0), ("absent.csv", 2)])
+def test_crosscheck_starts_one_r_and_ends_it(file, status, monkeypatch):
+    started, start = [], Process.__init__
+    monkeypatch.setattr(Process, "__init__", lambda own, r: started.append(own) or start(own, r))
+    assert main(["crosscheck", file, "--kind", "sorting", "--reference", "base"]) == status
+    assert [process.end.alive for process in started] == [False]
 
 
 @pytest.mark.live_distatisr

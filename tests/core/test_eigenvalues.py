@@ -38,6 +38,15 @@ def test_the_largest_eigenvalue_of_awkward_spectra(name, n, count, center, seed)
     assert error.max() < 1e-10 * max(spectra.max(), 0.01)
 
 
+@pytest.mark.parametrize("constant", [0, 1e2, 1e4])
+@pytest.mark.parametrize("rank", [1, 3, 8, 30])
+def test_a_table_that_ran_out_of_directions_waits_for_the_rest_unharmed(rank, constant):
+    spectra = np.r_[np.linspace(1, 0.01, rank), np.zeros(70 - rank)], np.linspace(1, 0.9, 70)
+    cells = np.concatenate([with_spectrum(spectrum, 10, 0) for spectrum in spectra])
+    expected = np.linalg.eigvalsh(centre(cells))[:, -1]
+    assert np.abs(largest_eigenvalues(cells + constant, 1, True) / expected - 1).max() < 1e-10
+
+
 def test_easy_and_hard_tables_can_share_a_block():
     cells = np.concatenate(
         [with_spectrum(make(60), 1, 0) for make in SPECTRA.values()] + [np.zeros((30, 60, 60))]
