@@ -40,10 +40,10 @@ def results(capsys, options):
 def test_each_hint_is_an_option_that_works_and_then_goes_away(capsys):
     assert main(SORT) == 0
     hints = re.findall("add (--.*)", capsys.readouterr().out)
-    assert hints == [
-        "--color-by 'study.xlsx:Judges description:sex'",
-        "--covariate 'study.xlsx:Judges description:age'",
-        "--vocabulary study.xlsx:Words",
+    assert list(map(shlex.split, hints)) == [
+        ["--color-by", "study.xlsx:Judges description:sex"],
+        ["--covariate", "study.xlsx:Judges description:age"],
+        ["--vocabulary", "study.xlsx:Words"],
     ]
     found, fit = results(capsys, " ".join(hints)), pds.distatis(BEERS)
     assert found["hints"] == []

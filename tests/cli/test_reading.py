@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from pydistatis._shell import word
 from pydistatis.cli import main
 
 CASES = Path(__file__).parents[1] / "files" / "cases"
@@ -36,10 +37,10 @@ def test_options(capsys, arguments, expected):
     [
         (
             "covariate_row.csv --kind sorting",
-            "pass --drop 'Years of training'. If all is as it should be, pass --no-check.",
+            f"pass --drop {word('Years of training')}. If all is as it should be, pass --no-check.",
         ),
         ("corr_diagonal_inf --kind covariances", "pass --diagonal 1."),
-        ("blocks_two_names.csv --kind blocks", "pass --columns Proever,Graan."),
+        ("blocks_two_names.csv --kind blocks", f"pass --columns {word('Proever,Graan')}."),
     ],
 )
 def test_advice_is_spelled_for_the_command_line(capsys, arguments, advice):
