@@ -146,6 +146,9 @@ class Shuffler:
     def _statistics(self, orders: Array) -> Array:
         results = np.empty((len(orders), 1 + len(self.people)), np.float32)
         start = np.zeros((len(orders), _triangle_size(self.n)), np.float32)
+        if self.pool is not None:
+            # First, so that its shuffled copy is gone before the next one is made.
+            results[:, 0] = self.qualities(orders)
         shuffled = self._shuffled(orders)
         for positions, triangles, others in shuffled():
             results[:, 1 + positions] = np.vecdot(triangles, others)
@@ -154,8 +157,6 @@ class Shuffler:
             start += (traces * self.lengths[positions] ** 2) @ triangles
         if self.pool is None:
             results[:, 0] = self._first_eigenvalues(shuffled, start) / (self.lengths @ self.lengths)
-        else:
-            results[:, 0] = self.qualities(orders)
         return results
 
     def _shuffled(self, orders: Array) -> Pass[Part]:
