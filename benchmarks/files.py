@@ -9,7 +9,7 @@ import rdata
 import scipy.io
 
 import pydistatis as pds
-from benchmarks.harness import best_time, duration, heading, row, versus
+from benchmarks.harness import best_times, duration, heading, row, versus
 from benchmarks.studies import euclidean_cube, random_sorts
 
 # items, tables
@@ -98,8 +98,8 @@ def cases(folder, n, count):
 
 def compare(label, path, kind, by_hand):
     np.testing.assert_allclose(pds.read(path, kind).to_cube(), by_hand(path).to_cube(), atol=1e-9)
-    ours = best_time(lambda: pds.read(path, kind))
-    row(label, duration(ours), versus(best_time(lambda: by_hand(path)), ours))
+    ours, theirs = best_times(lambda: pds.read(path, kind), lambda: by_hand(path))
+    row(label, duration(ours), versus(theirs, ours))
 
 
 def main(sizes=SIZES):

@@ -43,6 +43,14 @@ def best_time(run):
     return min(times)
 
 
+def best_times(*runs):
+    """Return the best time of each run, taken in turns, since the machine's speed drifts."""
+    rounds = []
+    while len(rounds) < 5 or (np.sum(rounds) < 2 * BUDGET_SECONDS and len(rounds) < 2000):
+        rounds.append([wall_time(run) for run in runs])
+    return np.min(rounds, axis=0).tolist()
+
+
 def r_time(setup, expression, rscript=None, prepare="", **arrays):
     """Time an R expression on the given arrays; None if R or a package in `setup` is missing."""
     rscript = rscript or shutil.which("Rscript")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import best_time, duration, heading, r_time, row, versus
+from benchmarks.harness import best_time, best_times, duration, heading, r_time, row, versus
 from pydistatis import rbridge
 
 # Some work, and many objects that lead to one large environment, as ggplot objects do.
@@ -50,8 +50,7 @@ def main(n_items=500, n_tables=50):
             with rbridge.Session() as r:
                 return r.source(script)
 
-        theirs = best_time(lambda: subprocess.run([rscript, script], check=True))
-        seconds = best_time(source)
+        theirs, seconds = best_times(lambda: subprocess.run([rscript, script], check=True), source)
         row("a script, beside Rscript", duration(seconds), f"{seconds / theirs:.2f}x its time")
     row("starting a session", duration(best_time(lambda: rbridge.Session().close())), "")
 

@@ -7,9 +7,10 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import duration, heading, r_script_time, r_time, row, versus, wall_time
+from benchmarks.harness import best_times, duration, heading, r_script_time, r_time, row, versus
 from benchmarks.interfaces import study
 
 # The maps, the ellipses, the tree of the items, and the segments with their test.
@@ -33,11 +34,9 @@ def saved_study(folder, n, count):
     return path
 
 
-def report_time(command, path):
+def report(command, path):
     command = [*command, "fit", path, "--kind", "sorting", "--overwrite", "--out", "results"]
-    return wall_time(
-        lambda: subprocess.run(command, cwd=path.parent, capture_output=True, check=True)
-    )
+    return partial(subprocess.run, command, cwd=path.parent, capture_output=True, check=True)
 
 
 def main():
@@ -46,20 +45,16 @@ def main():
     has_clustblock = r_time("library(ClustBlock)", "NULL") is not None
     with tempfile.TemporaryDirectory() as folder:
         path = saved_study(folder, 12, 30)
-        ours = min(report_time(own, path) for _ in range(5))
+        (ours,) = best_times(report(own, path))
         for nperm in (999, 50):
             script = R_SCRIPT.format(path=path.as_posix(), nperm=nperm)
             in_r = r_script_time(script) if has_clustblock else None
             baseline = f"R, with {nperm} permutations for the segments"
             row("12 x 30", duration(ours), baseline, versus(in_r, ours))
         path = saved_study(folder, 110, 350)
-        # In turns, since the machine's speed drifts.
-        times = [
-            (report_time(own, path), earlier and report_time([earlier], path)) for _ in range(5)
-        ]
-        ours, theirs = zip(*times, strict=True)
-        ratio = versus(min(theirs) if earlier else None, min(ours))
-        row("110 x 350", duration(min(ours)), "the earlier release", ratio)
+        ours, *theirs = best_times(*(report(x, path) for x in [own, earlier and [earlier]] if x))
+        ratio = versus(theirs[0] if earlier else None, ours)
+        row("110 x 350", duration(ours), "the earlier release", ratio)
 
 
 if __name__ == "__main__":

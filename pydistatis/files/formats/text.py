@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
@@ -55,7 +56,11 @@ def read_text(path: Path, request: Request) -> Content:
     check_cells(len(widths), width := int(widths.max(initial=1)), where)
     split = partial(_split, data, separator, width, where)
     is_plain = wants_matrix and not (notes or request.missing or request.decimal)
-    if is_plain and len(widths) == width and (one := _matrix(text, separator, split)) is not None:
+    if (
+        is_plain
+        and len(widths) == width > 1
+        and (one := _matrix(text, separator, split)) is not None
+    ):
         return one
 
     pieces: list[Any] = []
@@ -93,8 +98,12 @@ def _split(data: bytes, separator: str, width: int, where: str, **options: Any) 
 def _matrix(text: str, separator: str, split: Callable[..., pd.DataFrame]) -> Any:
     """Return one whole matrix, bare or with words on both margins, whose layout needs no search."""
     if not text[:512].strip("0123456789.eE+-, \t\nNanIif"):
-        numbers = split(na_values=_GAPS[1:]).to_numpy()
-        return numbers.astype(float, copy=False) if numbers.dtype.kind in "fi" else None
+        # For bare numbers pandas takes longer to build its frame than NumPy does to read them.
+        with suppress(ValueError):
+            lines = text.split("\n")
+            numbers = np.loadtxt(lines, delimiter=separator.strip(" ") or None, comments=None)
+            return numbers if numbers.shape == (len(lines), len(lines)) else None
+        return None
     header = text[: text.find("\n")].replace('"', "").split(separator)[1:]
     if len(header) < _HEAD or not any(map(_WORD.search, header)):
         return None
