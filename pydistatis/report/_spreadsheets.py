@@ -34,7 +34,12 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
     if not all(map(pd.api.types.is_numeric_dtype, table.dtypes)):
         table = table.astype(object).map(lambda x: x if isinstance(x, Real) else inert(_text(x)))
-    table = table.rename(index=inert, columns=inert).rename_axis(index=inert)
+    if isinstance(index := table.index, pd.MultiIndex):
+        # Level by level, and not once for each row.
+        index = index.set_levels([x.map(inert) for x in index.levels], verify_integrity=False)
+    else:
+        index = index.map(inert)
+    table = table.set_axis(index).rename(columns=inert).rename_axis(index=inert)
     # A spreadsheet may be set to split on these too, and pandas would not quote them.
     quoting = csv.QUOTE_NONNUMERIC if characters & set(";\t\r") else csv.QUOTE_MINIMAL
     table.to_csv(path, encoding="utf-8-sig", lineterminator="\n", quoting=quoting)

@@ -32,6 +32,12 @@ def drawn(draw: Callable[[], object], note: str = "") -> Figure:
     """Call a plot, and return its figure, which pyplot neither shows nor keeps."""
     with off_screen():
         figure: Figure = np.ravel(draw())[0].figure  # type: ignore[call-overload]
+    # To place a title or a label, even an empty one, Matplotlib measures every tick's text again.
+    for ax in figure.axes:
+        if not ax.get_ylabel():
+            ax.yaxis.set_label_coords(0, 0.5)
+        if not ax.child_axes:
+            ax.set_title(ax.get_title(), y=1, fontproperties=ax.title.get_fontproperties().copy())
     if note:
         figure.supxlabel(textwrap.fill(plain(note), 90), **note_style())
     return figure
