@@ -144,13 +144,18 @@ def new_process(r: Installation) -> Process:
     return _started_early.pop(r, None) or Process(r)
 
 
-def _read(pipe: BufferedReader, replies: "queue.SimpleQueue[Reply | None]") -> None:
+def _buffer(size: int) -> Any:
+    # Not on starting: the reading thread would then load NumPy while the main one does.
     import numpy as np
 
+    return np.empty(size, np.uint8)
+
+
+def _read(pipe: BufferedReader, replies: "queue.SimpleQueue[Reply | None]") -> None:
     with pipe, suppress(EOFError, pickle.UnpicklingError):
         while True:
             body, sizes = pickle.load(pipe)
-            buffers = [np.empty(size, np.uint8) for size in sizes]
+            buffers = list(map(_buffer, sizes))
             if [pipe.readinto(buffer.data) for buffer in buffers] != sizes:
                 break
             replies.put(pickle.loads(body, buffers=buffers))

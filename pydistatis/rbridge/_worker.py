@@ -35,6 +35,7 @@ _TYPES |= {code: kind for kind, (code, _, _) in _NUMBERS.items()}
 _NO_TEXT = re.compile("[\ud800-\udfff]")
 # The variable of R's that asks it to stop.
 _INTERRUPT = "UserBreak" if sys.platform == "win32" else "R_interrupts_pending"
+_RSCRIPT_PACKAGES = "R_SCRIPT_DEFAULT_PACKAGES"
 # As much as R's own programs have on Windows, where Python's main thread has too little.
 _WINDOWS_STACK_BYTES = 2**26
 
@@ -46,11 +47,15 @@ def start_r() -> None:
         for folder in filter(None, os.environ["LD_LIBRARY_PATH"].split(os.pathsep)):
             os.add_dll_directory(folder)
     # This import runs Rscript, which starts in a third of the time without packages.
-    os.environ["R_SCRIPT_DEFAULT_PACKAGES"] = "NULL"
+    users_own = os.environ.get(_RSCRIPT_PACKAGES)
+    os.environ[_RSCRIPT_PACKAGES] = "NULL"
     from rpy2 import rinterface
     from rpy2.rinterface_lib import callbacks, embedded, openrlib
 
-    del os.environ["R_SCRIPT_DEFAULT_PACKAGES"]
+    if users_own is None:
+        del os.environ[_RSCRIPT_PACKAGES]
+    else:
+        os.environ[_RSCRIPT_PACKAGES] = users_own
     options: Any = ("R", "--quiet", "--no-save", "--no-restore", "--no-init-file")
     embedded.set_initoptions(options)
     # rpy2 reads the whole environment as UTF-8 while it starts, and stops at a value that is not.

@@ -301,3 +301,13 @@ def test_names_with_underscores_that_are_meant_stay(r):
     assert r.call(r.eval("function(a.b = 1, a_b = 2) a.b - a_b"), a_b=5) == -4
     with pytest.raises(rbridge.RError, match="unused argument"):
         r.call("nchar", "a", no_such=1)
+
+
+@pytest.mark.live_r
+@pytest.mark.parametrize("value", [None, "methods,utils,stats"])
+def test_rscript_s_default_packages_stay_as_the_user_set_them(value, monkeypatch):
+    monkeypatch.delenv("R_SCRIPT_DEFAULT_PACKAGES", raising=False)
+    if value:
+        monkeypatch.setenv("R_SCRIPT_DEFAULT_PACKAGES", value)
+    with rbridge.Session() as r:
+        assert r.eval('Sys.getenv("R_SCRIPT_DEFAULT_PACKAGES", "unset")') == (value or "unset")
