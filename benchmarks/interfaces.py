@@ -23,6 +23,12 @@ def study(n, count):
     return sorts, rng.normal(size=(n, 2 * count)), rng.poisson(2, (n, 60)) + 1.0
 
 
+def saved_study(folder, n, count):
+    path = Path(folder, f"sorts{n}x{count}.csv")
+    study(n, count)[0].rename(index="item{}".format, columns="J{}".format).to_csv(path)
+    return path
+
+
 def library(n, count):
     sorts, flat, counts = study(n, count)
     cube = np.sqrt(euclidean_cube(n, count, 7, shared=1))
@@ -170,13 +176,12 @@ np.save('{folder}/x', rng.logistic(size=10**7))"""
         ours = command("sample", "logistic", "-n", 10**7, "-o", f"{folder}/y.npy", "--overwrite")
         show("sample logistic -n 10000000 -o y.npy", ours, "a NumPy script", python("-c", script))
         for n, count in SIZES:
-            path = Path(folder, f"sorts{n}x{count}.csv")
-            study(n, count)[0].rename(index="item{}".format, columns="J{}".format).to_csv(path)
+            path = saved_study(folder, n, count)
             fit = f"""library(DistatisR); sorts <- read.csv('{path}', row.names = 1)
                 fit <- distatis(DistanceFromSort(sorts)); s <- fit$res4Splus"""
-            given = ("fit", path, "--kind", "sorting")
-            show(f"fit {path.name}", command(*given), "an R script", r_script_time(fit))
-            if (in_r := r_script_time(fit)) is not None:
+            given, in_r = ("fit", path, "--kind", "sorting"), r_script_time(fit)
+            show(f"fit {path.name}", command(*given), "an R script", in_r)
+            if in_r is not None:
                 show(f"crosscheck {path.name}", command("crosscheck", *given[1:]), "the same", in_r)
 
 

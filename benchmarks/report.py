@@ -8,10 +8,9 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
-from pathlib import Path
 
 from benchmarks.harness import best_times, duration, heading, r_script_time, r_time, row, versus
-from benchmarks.interfaces import study
+from benchmarks.interfaces import saved_study
 
 # The maps, the ellipses, the tree of the items, and the segments with their test.
 R_SCRIPT = """
@@ -26,12 +25,6 @@ plot(hclust(dist(s$F), "ward.D2"))
 segments <- clustatis_FreeSort(sorts, Testonlyoneclust = TRUE, nperm = {nperm})
 write.csv(s$F, "scores.csv"); write.csv(fit$res4Cmat$alpha, "weights.csv")
 """
-
-
-def saved_study(folder, n, count):
-    path = Path(folder, f"sorts{n}x{count}.csv")
-    study(n, count)[0].rename(index="item{}".format, columns="J{}".format).to_csv(path)
-    return path
 
 
 def report(command, path):

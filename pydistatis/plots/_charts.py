@@ -57,7 +57,7 @@ def weights(
     order, few = np.argsort(-values, kind="stable"), len(values) <= _MOST_TICKS
     groups = fit.groups if groups is None else groups
     codes, names = (0 * order, None) if groups is None else table_groups(fit, groups, None)
-    ax = new_axes(ax, (6.4, 4.2 + few * _overhang(fit.tables.names)))
+    ax = new_axes(ax, (6.4, 4.2 + (_overhang(fit.tables.names) if few else 0)))
     ranks = np.arange(1, len(values) + 1)
     colors = np.take(PALETTE, codes[order], mode="wrap")
     if few:

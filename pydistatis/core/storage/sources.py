@@ -76,7 +76,7 @@ class Source(ABC):
 
         # A block should outweigh the operands that are read with it.
         cells = min(max(_CACHE_BLOCK, 6 * operands * n * n), self.largest_block(copies))
-        # As many blocks for each thread.
+        # Give each thread about the same number of blocks.
         n_blocks = thread_count() * -(-count // (max(cells // (n * n), 1) * thread_count()))
         with progress("Passing over the tables", count) as advance:
             return results, threaded_sum(work, slices(count, -(-count // n_blocks)))

@@ -5,7 +5,6 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
@@ -99,11 +98,12 @@ def _matrix(text: str, separator: str, split: Callable[..., pd.DataFrame]) -> An
     """Return one whole matrix, bare or with words on both margins, whose layout needs no search."""
     if not text[:512].strip("0123456789.eE+-, \t\nNanIif"):
         # For bare numbers pandas takes longer to build its frame than NumPy does to read them.
-        with suppress(ValueError):
-            lines = text.split("\n")
+        lines = text.split("\n")
+        try:
             numbers = np.loadtxt(lines, delimiter=separator.strip(" ") or None, comments=None)
-            return numbers if numbers.shape == (len(lines), len(lines)) else None
-        return None
+        except ValueError:
+            return None
+        return numbers if numbers.shape == (len(lines), len(lines)) else None
     header = text[: text.find("\n")].replace('"', "").split(separator)[1:]
     if len(header) < _HEAD or not any(map(_WORD.search, header)):
         return None
